@@ -138,7 +138,8 @@ class Explorer:
                 html.append(image_tag(*self._still))
                 text.append(repr(part))
                 footnotes += part.figure.get_supxlabel()
-                part.figure.clear()  # its cycles would hold the arrays until the next collection
+                for image in [image for axes in part.axes for image in axes.images]:
+                    image.remove()  # a figure's cycles would hold it until the next collection
             elif isinstance(part, View):
                 html.append(part.html)
             elif part is not None:

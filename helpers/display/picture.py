@@ -4,14 +4,22 @@ import base64
 import io
 import textwrap
 from html import escape
-from typing import Any
+from typing import Any, Literal
 
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from helpers.timing import origin
 
 WIDTH_INCHES, _DPI, _SCREEN_DPI = 8.6, 120, 96
+
+
+def caption_above(
+    axes: Axes, text: str, side: Literal["left", "center", "right"] = "center"
+) -> None:
+    """Given no height, matplotlib would measure every tick label again in each pass to find one."""
+    axes.set_title(text, size=10, loc=side, y=1)
 
 
 class Picture:
@@ -27,7 +35,7 @@ class Picture:
     ) -> None:
         """`columns` is the number of panels, or their relative widths."""
         widths = (1.0,) * columns if isinstance(columns, int) else columns
-        self.figure = Figure((WIDTH_INCHES, height), facecolor="white")
+        self.figure = Figure((WIDTH_INCHES, height), _DPI, facecolor="white")
         self.figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.07)
         self.figure.suptitle(
             textwrap.fill(title, 88), x=0.01, ha="left", size=11.5, weight="bold", parse_math=False
@@ -44,7 +52,7 @@ class Picture:
         """Show an array from either device in one panel. The options are imshow's."""
         axes = self.axes[column]
         axes.set_axis_off()
-        axes.set_title(caption, size=10)
+        caption_above(axes, caption)
         pixels = pixels.get() if hasattr(pixels, "get") else pixels
         step = max(1, max(pixels.shape[:2]) // 1024)  # more than the panel has room for is slow
         return axes.imshow(pixels[::step, ::step], **{"cmap": "gray", **options})
@@ -58,7 +66,8 @@ class Picture:
         if origin.listeners and origin.listeners[-1] and not self.figure.get_supxlabel():
             self.footnote(origin.summary(origin.listeners[-1]))
         buffer = io.BytesIO()
-        self.figure.savefig(buffer, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+        # savefig would draw everything twice, the first time only to lay it out.
+        FigureCanvasAgg(self.figure).print_png(buffer, pil_kwargs={"compress_level": 3})
         return buffer.getvalue()
 
     def __repr__(self) -> str:

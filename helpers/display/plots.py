@@ -9,17 +9,17 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from helpers.display.palette import COLOURS, NEUTRAL
-from helpers.display.picture import Picture
+from helpers.display.picture import Picture, caption_above
 from helpers.timing.comparison import CLOCKS, Comparison, format_time
 
 Spaces = Mapping[str, str] | None  # a strategy's name: the memory space whose colour it takes
 
 
-def _colour(name: str, spaces: Spaces) -> str:
+def colour_of(name: str, spaces: Spaces) -> str:
     return COLOURS[spaces[name]] if spaces and name in spaces else NEUTRAL
 
 
-def _time_axis(axis: Axis, times: Comparison) -> None:
+def time_axis(axis: Axis, times: Comparison) -> None:
     """Label an axis, whose limits are set, in the unit that suits them."""
     low, high = axis.get_view_interval()
     unit, size = ("ms", 1000) if high >= 10_000 and not 0 < low < 100 else ("µs", 1)
@@ -60,7 +60,7 @@ def plot(
     spread = max(ends) / min(medians)
     logarithmic = samples or spread > 40
     for row, (name, median, end) in enumerate(zip(names, medians, ends, strict=True)):
-        colour, faded = _colour(name, spaces), highlight not in (None, name)
+        colour, faded = colour_of(name, spaces), highlight not in (None, name)
         if samples:
             jitter = np.linspace(-0.28, 0.28, len(times.samples[name]))
             axes.plot(times.samples[name], row + jitter, ".", color=colour, alpha=0.35, ms=4)
@@ -86,8 +86,8 @@ def plot(
     axes.set_ylim(len(names) - 0.5, -0.5)
     for name, tick in zip(names, axes.get_yticklabels(), strict=True):
         tick.set_fontweight("bold" if name == highlight else "normal")
-    axes.set_title(about, size=10, loc="right" if panel else "left")
-    _time_axis(axes.xaxis, times)
+    caption_above(axes, about, "right" if panel else "left")
+    time_axis(axes.xaxis, times)
     picture.footnote(f"Medians with 95% intervals. {times.origin}")
     return picture
 
@@ -112,7 +112,7 @@ def plot_sweep(
     low, high = min(map(min, lines.values())), max(map(max, lines.values()))
     label_at, gap = 0.0, max(high / low, 2) ** 0.09
     for index, name in enumerate(sorted(lines, key=last.median)):
-        colour = _colour(name, spaces)
+        colour = colour_of(name, spaces)
         below, above = zip(*(times.interval(name) for times in sweep.values()), strict=True)
         axes.plot(knob, lines[name], marker="os^Dv*"[index % 6], ms=5, color=colour)
         axes.fill_between(knob, below, above, color=colour, alpha=0.25, lw=0)
@@ -128,8 +128,8 @@ def plot_sweep(
     axes.set(xscale="log", yscale="log", xlabel=xlabel, ylim=(low / 1.5, max(high, label_at) * 1.5))
     axes.set_xticks(knob, [f"{value:,}" for value in knob])
     axes.xaxis.set_minor_locator(NullLocator())
-    _time_axis(axes.yaxis, last)
-    axes.set_title(about, size=10, loc="left")
+    time_axis(axes.yaxis, last)
+    caption_above(axes, about, "left")
     axes.grid(alpha=0.25)
     picture.footnote(f"Medians with 95% intervals. {worst.origin}")
     return picture

@@ -1,13 +1,10 @@
 """A waterfall: what each of a series of changes was worth."""
 
-from collections.abc import Mapping
 from itertools import pairwise
 
-from matplotlib.ticker import FuncFormatter
-
-from helpers.display.palette import COLOURS, NEUTRAL
-from helpers.display.picture import Picture
-from helpers.timing.comparison import CLOCKS, Comparison, format_time
+from helpers.display.picture import Picture, caption_above
+from helpers.display.plots import Spaces, colour_of, time_axis
+from helpers.timing.comparison import Comparison, format_time
 
 
 def worth(times: Comparison, before: str, after: str) -> str:
@@ -22,9 +19,7 @@ def worth(times: Comparison, before: str, after: str) -> str:
     return "within the noise"
 
 
-def plot_waterfall(
-    times: Comparison, about: str, *, spaces: Mapping[str, str] | None = None
-) -> Picture:
+def plot_waterfall(times: Comparison, about: str, *, spaces: Spaces = None) -> Picture:
     """Each strategy is the one before it with one more change. A bar spans that change."""
     names = list(times.samples)
     medians = [times.median(name) for name in names]
@@ -42,8 +37,7 @@ def plot_waterfall(
     for row, (name, median) in enumerate(zip(names, medians, strict=True)):
         if row:
             before = medians[row - 1]
-            colour = COLOURS[spaces[name]] if spaces and name in spaces else NEUTRAL
-            axes.barh(row, before - median, left=median, height=0.62, color=colour)
+            axes.barh(row, before - median, left=median, height=0.62, color=colour_of(name, spaces))
             axes.plot((before, before), (row - 1, row), ":", color="black", lw=0.8)
         axes.plot(times.interval(name), (row, row), "-|", color="black", lw=1, ms=5)
         axes.plot(median, row, "o", color="black", ms=4)
@@ -53,10 +47,8 @@ def plot_waterfall(
     right.set_yticks(range(len(names)), labels, size=9)
     right.tick_params(length=0)
     right.spines[:].set_visible(False)
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / 1000:,.10g}"))
-    axes.xaxis.set_minor_formatter(FuncFormatter(lambda *_: ""))
-    axes.set_xlabel(f"{CLOCKS[times.clock]}, ms (log scale)")
-    axes.set_title(about, size=10, loc="left")
+    time_axis(axes.xaxis, times)
+    caption_above(axes, about, "left")
     axes.grid(axis="x", alpha=0.25)
     picture.footnote(f"Medians with 95% intervals. {times.origin}")
     return picture
