@@ -70,6 +70,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     request = json.load(sys.stdin)
     exercise, result, seed = find(request["name"]), Path(request["result"]), secrets.randbits(64)
+    sys.path.append(str(exercise.folder.parent))  # for what a lesson's checks share
 
     def report(verdict: Verdict) -> None:
         ctypes.CDLL(None).fflush(None)
