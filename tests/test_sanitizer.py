@@ -1,4 +1,8 @@
-"""compute-sanitizer's memcheck finds nothing in the course's correct kernels."""
+"""compute-sanitizer's memcheck finds nothing in the course's correct kernels.
+
+Lesson 05 needs the GPU to itself: under memcheck, a WHILE node faults when another process is
+using the card, with no bad access reported.
+"""
 
 import ast
 import json
@@ -34,14 +38,11 @@ cupy.cuda.set_allocator(None)
 timer._measure = lambda strategies, *_: {name: [1.0] * 7 for name in strategies}
 """
 CUTS = {
-    # Raced against the other loops under memcheck, it faults with no bad access reported.
-    # It has a test of its own below.
-    "05": [("'graph WHILE node': graph_while, ", "")],
     # Under memcheck, `new` for each pixel of a large frame takes minutes.
     "07": [
         ("helpers.photograph(205, 240)", "helpers.photograph(67, 45)"),
         ("helpers.photograph(width, height)", "helpers.photograph(width // 16, height // 16)"),
-        ("time_the_spiral(256, 256", "time_the_spiral(96, 96"),
+        ("time_the_spiral(192, 192", "time_the_spiral(96, 96"),
     ],
 }
 
@@ -92,13 +93,4 @@ def test_every_launch_of_a_lesson_is_clean(tmp_path, path):
     for old, new in CUTS.get(path.name[:2], []):
         assert old in script
         script = script.replace(old, new)
-    assert_clean(memcheck_script(tmp_path, script))
-
-
-def test_the_while_node_is_clean(tmp_path):
-    script = """
-from helpers.bench.lessons import from_lesson
-from_the_start, graph_while = from_lesson("05", "from_the_start", "graph_while")
-from_the_start(graph_while, 64)()
-cupy.cuda.runtime.deviceSynchronize()"""
     assert_clean(memcheck_script(tmp_path, script))
