@@ -1,5 +1,6 @@
 """Checks on the lessons as a whole, and on the checks themselves. nbval runs each lesson."""
 
+import gc
 import json
 import os
 import re
@@ -7,9 +8,11 @@ import shutil
 import subprocess
 import sys
 
+import cupy
 import nbformat
 import pytest
 
+from helpers.bench.lessons import from_lesson
 from helpers.cli import main
 from helpers.compiler.program import build_program
 from helpers.compiler.source import read
@@ -110,3 +113,19 @@ def test_a_damaged_lesson_fails(tmp_path, file, old, new, cell_says):
         text=True,
     )
     assert done.returncode == 1 and cell_says in done.stdout
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("lesson", "name"), [("04", "time_frames"), ("07", "bytes_per_pixel")])
+def test_a_lesson_empties_the_pools_that_it_makes(monkeypatch, lesson, name):
+    pools, make_pool = [], cupy.cuda.MemoryPool
+
+    def watched_pool(*allocator):
+        pools.append(make_pool(*allocator))
+        return pools[-1]
+
+    (function,) = from_lesson(lesson, name)
+    monkeypatch.setattr(cupy.cuda, "MemoryPool", watched_pool)
+    function(512, 512)
+    gc.collect()
+    assert {pool.total_bytes() for pool in pools} == {0}

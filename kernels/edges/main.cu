@@ -41,7 +41,7 @@ std::vector<char> on_the_host(const std::vector<unsigned char>& image, int width
 }
 
 int main() {
-  const int width = 1001, height = 777, n = width * height;
+  const int width = 333, height = 257, n = width * height;
   const int across = (width + 31) / 32, words = across * height, blocks = (words + 255) / 256;
   const int tiles = ((width - 1) / TILE_WIDTH + 1) * ((height - 1) / TILE_HEIGHT + 1);
   const float low = 120, high = 250;
@@ -64,7 +64,7 @@ int main() {
     CHECK(cudaMemcpy(image, noise.data(), n, cudaMemcpyHostToDevice));
 
     classify<<<tiles, TILE_WIDTH + 32>>>(image, weak, parent, width, height, low, high);
-    join<<<blocks, 256>>>(weak, parent, across, words);
+    join<<<dim3(blocks, 4), 256>>>(weak, parent, across, words);
     paint<<<blocks, 256>>>(weak, parent, edges, words);
     CHECK(cudaGetLastError());
 

@@ -1,24 +1,21 @@
 #include "classify.cuh"
 #include "runs.cuh"
 
-// One thread for each word: unite its runs with those that they touch, above and to the left.
+// One thread for each word and each of four neighbours: unite the runs of the two that touch.
 extern "C" __global__ void join(const unsigned* __restrict__ weak, int* parent, int across,
                                 int words) {
   int word = blockIdx.x * blockDim.x + threadIdx.x;
-  if (word >= words) return;
-  bool has_left = word % across > 0, has_right = word % across < across - 1;
-  for_each_run(weak[word], [&](unsigned run) {
-    // `reach` has the bits of the other word that this run would touch.
-    auto touch = [&](int other, unsigned reach) {
-      if (other < 0 || !reach) return;
-      for_each_run(weak[other] & reach, [&](unsigned part) {
-        unite(parent, node_of(word, words, weak[word], run),
-              node_of(other, words, weak[other], part));
-      });
-    };
-    touch(word - across, run << 1 | run | run >> 1);
-    if (has_left) touch(word - 1, run << 31), touch(word - across - 1, run << 31);
-    if (has_right) touch(word - across + 1, run >> 31);
+  int side = blockIdx.y;  // 0 above, 1 left, 2 above left, 3 above right
+  int dx = side == 0 ? 0 : side == 3 ? 1 : -1, column = word % across + dx;
+  int other = word + dx - (side == 1 ? 0 : across);
+  if (word >= words || other < 0 || column < 0 || column >= across) return;
+  unsigned mine = weak[word], theirs = weak[other];
+  for_each_run(mine, [&](unsigned run) {
+    // The bits of the other word that this run would touch.
+    unsigned reach = dx < 0 ? run << 31 : dx > 0 ? run >> 31 : run << 1 | run | run >> 1;
+    for_each_run(theirs & reach, [&](unsigned part) {
+      unite(parent, node_of(word, words, mine, run), node_of(other, words, theirs, part));
+    });
   });
 }
 

@@ -1,4 +1,4 @@
-// Sobel, and both thresholds. A pixel's state becomes 0 (nothing), 1 (weak) or 2 (an edge).
+// Sobel, and both thresholds. Each pixel becomes 0 (nothing), 1 (weak) or 2 (an edge).
 extern "C" __global__ void mark(const float* blurred, unsigned char* state, int width,
                                 int height, float low, float high) {
   int first = blockIdx.x * blockDim.x + threadIdx.x;
