@@ -1,6 +1,7 @@
 """`module.dtype` against sizeof and offsetof, as the compiler evaluates them in a kernel."""
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
@@ -79,3 +80,12 @@ def test_dtype_has_the_compilers_sizes_and_offsets(tmp_path, drawn):
     assert dict(zip(questions, ours, strict=True)) == dict(
         zip(questions, answers.tolist(), strict=True)
     )
+
+
+@pytest.mark.parametrize("preamble", ["", "#include <cstdio>\n"], ids=["NVRTC", "nvcc"])
+def test_a_type_that_no_kernel_uses_has_its_members(tmp_path, preamble):
+    text = "struct P { float x; int y; };\nstruct Q { char c; P p[2]; double d; };\n"
+    (tmp_path / "unused.cu").write_text(preamble + text)
+    module = helpers.load(tmp_path / "unused.cu")
+    assert [module.dtype(name).itemsize for name in ("P", "Q", "float3")] == [8, 32, 12]
+    assert module.dtype("Q")["p"].base == np.dtype([("x", "f4"), ("y", "i4")])

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -171,7 +172,9 @@ def test_a_compile_that_never_ends_is_stopped(cli, tmp_path, monkeypatch, host):
     assert status == 2
     assert "stopped after 4 s" in err
     with pytest.raises(OSError, match="No such device"):  # no compiler is left reading
-        os.open(tmp_path / "silent.h", os.O_WRONLY | os.O_NONBLOCK)
+        for _ in range(50):  # a killed one takes a moment to go, and a live one would stay
+            os.open(tmp_path / "silent.h", os.O_WRONLY | os.O_NONBLOCK)
+            time.sleep(0.1)
 
 
 def test_the_command_prints_a_readable_report():

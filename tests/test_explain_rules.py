@@ -94,3 +94,48 @@ def test_recursion_is_reported_as_a_spill():
         "__global__ void k(int* out) { out[0] = fib(out[1]); }"
     )
     assert found(result) == {(2, "local-array", False)}
+
+
+@pytest.mark.parametrize(
+    ("index", "differs"), [("j - i + r", False), ("j + i", True), ("j - i / 4 * 4 + r", True)]
+)
+def test_a_thread_index_that_cancels_is_the_same_in_all(index, differs):
+    result = explain(
+        "__constant__ float w[999];\n__global__ void k(const float* in, float* out, int r) {\n"
+        "  int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+        f"  for (int j = i - r; j <= i + r; ++j) out[i] += in[j] * w[{index}];\n}}"
+    )
+    assert found(result) == ({(4, "constant-indexed-by-thread", False)} if differs else set())
+
+
+@pytest.mark.parametrize(
+    ("allocation", "rule"),
+    [("alloca(4 * n)", "local-array"), ("__nv_aligned_device_malloc(4 * n, 16)", "device-heap")],
+)
+def test_the_rarer_allocators(allocation, rule):
+    result = explain(
+        "#include <alloca.h>\n__global__ void k(int* out, int n) {\n"
+        f"  int* copy = (int*){allocation};\n"
+        "  for (int i = 0; i < n; ++i) copy[i] = out[i];\n  out[0] = copy[out[1]];\n}"
+    )
+    assert found(result) == {(3, rule, False)}
+
+
+def test_a_kernel_whose_lines_are_unknown_keeps_its_findings():
+    result = explain('#line 9 "made.py"\n__global__ void k(int** out) { *out = new int; }')
+    assert found(result) == {(1, "device-heap", False)}
+    assert "lines of `k` cannot be shown" in result.notes[0]
+
+
+def test_a_symbol_argument_is_judged_by_its_latest_declaration():
+    result = explain(
+        """#include <string>
+        __constant__ int table[4];
+        void say(const char* name);
+        template <class T> void put(T& name, int* p) { cudaMemcpyToSymbol(name, p, 4); }
+        void a(std::string name, int* p) { cudaMemcpyToSymbol(name.data(), p, 4); }
+        void b(const char** names, int* p) { cudaMemcpyToSymbol(names[0], p, 4); }
+        void c(int* p) { auto name = "table"; cudaMemcpyToSymbol(name, p, 1'0); }
+        void d(int* p) { switch (*p) { case'"': cudaMemcpyToSymbol("table", p, 4); } }"""
+    )
+    assert found(result) == {(line, "symbol-by-string", line < 8) for line in (5, 6, 7, 8)}

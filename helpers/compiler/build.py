@@ -22,6 +22,12 @@ DEFAULT_ARCH = "sm_90"
 _MAX_LOG_LINES = 30
 _COMPILERS_OWN = ("__nv_", "vtable for ", "construction vtable for ", "VTT for ")
 _RELOCATABLE = "-rdc=true"
+# The debug build leaves a struct's members out unless some code needs its size, as `p + 1` does.
+_TYPE_PROBE = """
+using probe_t = {};
+extern "C" __global__ void probe_(probe_t* p, probe_t** next) {{ *next = p + 1; }}
+"""
+_TEMPLATE_KERNEL = re.compile(r"\btemplate\s*<[^;{}]*?\b__global__\b[^;{}]*?\b(?!__)(\w+)\s*\(")
 _PTX_VARIABLE = re.compile(
     r"^(?:\.visible |\.weak )?\.(global|const) (\.attribute\(\.managed\) )?\.align \d+ "
     r"\.([a-z])(\d+) ([\w$]+)(?:\[(\d+)\])?(?: =.*)?;$",
@@ -54,7 +60,7 @@ class Variable:
     @property
     def source_name(self) -> str:
         """The name of a function's static variable starts with that function. This does not."""
-        return self.name.rpartition("::")[2] if ")::" in self.name else self.name
+        return self.name.rpartition("::")[2] if self.symbol.startswith("_ZZ") else self.name
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,13 @@ class KernelCode:
     @property
     def signature(self) -> str:
         return self.name + names.split(self.symbol)[1]
+
+    @cached_property
+    def most_threads(self) -> int | None:
+        """The largest block that its `__launch_bounds__` allows."""
+        entry = rf"\.entry {re.escape(self.symbol)}\([^{{]*\.maxntid (\d+)"
+        bound = re.search(entry, self.build.output.ptx)
+        return int(bound[1]) if bound else None
 
     @property
     def ptx(self) -> Listing:
@@ -267,10 +280,18 @@ class Build:
         if found:
             choices = ", ".join(repr(k.signature) for k in found)
             raise NotFoundError(f"{name!r} is overloaded in {self.source.name}. Ask for {choices}.")
-        if name.endswith(">") and name not in self.instances:
+        template = re.fullmatch(r"[\w:]*?(\w+)\s*<.*>", name)
+        if template and name not in self.instances and re.search(rf"\b{template[1]}\b", self.code):
             instances = (*self.instances, name)
             return _cached_build(self.sources, self.arch, self.options, instances).kernel(name)
-        raise NotFoundError.among("kernel", name, self.source.name, (k.name for k in self.kernels))
+        known = [k.signature if "(" in name else k.name for k in self.kernels]
+        known += [f"{unbuilt}<...>" for unbuilt in self.templates_without_instance]
+        raise NotFoundError.among("kernel", name, self.source.name, known)
+
+    @cached_property
+    def templates_without_instance(self) -> list[str]:
+        built = {re.sub(r"<.*", "", k.name).rpartition("::")[2] for k in self.kernels}
+        return sorted(set(_TEMPLATE_KERNEL.findall(self.code)) - built)
 
     def variable(self, name: str) -> Variable:
         for variable in self.variables:
@@ -282,9 +303,7 @@ class Build:
     def dtype(self, name: str) -> np.dtype[Any]:
         """The NumPy dtype of any type that the file can name, with the compiler's offsets."""
         if name not in self._dtypes:
-            probe = (
-                f'\nusing probe_t = {name};\nextern "C" __global__ void probe_(probe_t* p) {{}}\n'
-            )
+            probe = _TYPE_PROBE.format(name)
             try:
                 output = self._compile(Source(self.source.path, self.source.text + probe), "-G")
             except CompileStoppedError:
@@ -292,7 +311,7 @@ class Build:
             except CompileError:
                 known = self.debug.struct_names
                 raise NotFoundError.among("type", name, self.source.name, known) from None
-            ((_, pointer),) = DebugInfo(output.cubin, self.code).parameters("probe_")
+            (_, pointer), _ = DebugInfo(output.cubin, self.code).parameters("probe_")
             assert pointer.target is not None
             self._dtypes[name] = pointer.target.dtype
         return self._dtypes[name]

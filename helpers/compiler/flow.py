@@ -198,6 +198,8 @@ def _either(a: Spread, b: Spread) -> Spread:
 def _sum(a: Spread, b: Spread) -> Spread:
     if a[0] != Level.STRIDED or b[0] != Level.STRIDED:
         return max(a, b)
+    if a[1] == -b[1] and a[1] % 1 == 0:
+        return _SAME
     # i - i / 3 * 3 has no stride, and is not the same in every thread.
     return _DIFFERS if abs(a[1] + b[1]) < abs(a[1]) / 100 else (Level.STRIDED, a[1] + b[1])
 
@@ -206,6 +208,8 @@ def _scaled(value: Spread, factor: float) -> Spread:
     """A value that steps once in 32 threads, such as the warp's number, counts as the same."""
     if value[0] != Level.STRIDED:
         return value
+    if abs(factor) < 1:  # a division rounds, so its stride must never look whole again
+        factor *= 1 - 1e-9
     return _SAME if abs(value[1] * factor) <= 1.001 / WARP else (Level.STRIDED, value[1] * factor)
 
 
@@ -279,6 +283,8 @@ class Divergence:
             return _SAME  # a broadcast from one lane
         if opcode in ("ld", "ldu", "tex", "shfl", "setp"):
             return _MAYBE
+        if opcode in ("neg", "not"):
+            return _scaled(worst, -1)
         if worst[0] != Level.STRIDED or len(step.inputs) == 1 == len(step.operands) - 1:
             return worst
         return self._arithmetic(symbol, step)

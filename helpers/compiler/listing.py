@@ -12,7 +12,12 @@ from helpers.compiler.toolkit import build_once, cuda_tool, run_compiler
 
 Place = tuple[Source, int]
 
-ALLOCATORS = ("malloc", "__nv_aligned_device_malloc_impl", "cudaMalloc")
+ALLOCATORS = (
+    "malloc",
+    "__nv_aligned_device_malloc_impl",
+    "__cuda_syscall_aligned_malloc",
+    "cudaMalloc",
+)
 HEAP_CALLS = (*ALLOCATORS, "free", "cudaFree")
 _USER_CONSTANT_BANK = 3  # observed on sm_75 to sm_121; NVIDIA does not promise it
 _PTX_SPACES = {"param": "parameter", "const": "constant"}

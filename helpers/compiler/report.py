@@ -106,9 +106,7 @@ class Report:
 
     def _notes(self) -> Iterator[str]:
         kernels = self.build.kernels
-        built = {re.sub(r"<.*", "", k.name).rpartition("::")[2] for k in kernels}
-        templates = r"\btemplate\s*<[^;{}]*?\b__global__\b[^;{}]*?\b(?!__)(\w+)\s*\("
-        for name in sorted(set(re.findall(templates, self.build.code)) - built):
+        for name in self.build.templates_without_instance:
             yield (
                 f"The template `{name}` has no instance, so it has no code to explain. Launch it, "
                 f"or add a line such as `template __global__ void {name}<...>(...);`."
@@ -123,6 +121,12 @@ class Report:
                     f"The {kernel.local_bytes:,} local bytes of `{kernel.name}` hold none of your "
                     "variables. They serve calls: `printf`'s arguments, say, or the path that "
                     "`sinf` takes for huge angles."
+                )
+            if not self.build.place(kernel.symbol):
+                yield (
+                    f"The lines of `{kernel.name}` cannot be shown, and its findings are put on "
+                    "line 1. It follows a `#line` with another file's name, or is in a header "
+                    "that a macro names."
                 )
         if self.build.relocatable:
             yield (

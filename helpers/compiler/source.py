@@ -20,7 +20,8 @@ _COMMENT_OR_LITERAL = re.compile(
     r"""(?P<comment>//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z))
       | R"(?P<mark>[^\s()\\]{0,16})\(.*?\)(?P=mark)"
       | "(?:\\.|[^"\\\n])*"
-      | (?<![0-9a-fA-F])'(?:\\.|[^'\\\n])+'""",
+      | (?P<number>\b\d\w*(?:'\w+)+)
+      | '(?:\\.|[^'\\\n])+'""",
     re.DOTALL | re.VERBOSE,
 )
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:"|<(?=.*\.))([^">\n]+)[">]', re.MULTILINE)
@@ -30,7 +31,7 @@ def without_comments(text: str, *, keep_strings: bool = True) -> str:
     """`text` with its comments blanked out. Every other character keeps its place."""
 
     def blank(match: re.Match[str]) -> str:
-        if keep_strings and not match["comment"]:
+        if match["number"] or (keep_strings and not match["comment"]):
             return match[0]
         return re.sub(r"[^\n]", " ", match[0])
 
@@ -132,7 +133,7 @@ def _missing(given: Path) -> Exception:
         return difflib.get_close_matches(given.name, names, n=8, cutoff=0)
 
     kernels = kernels_dir()
-    for folder in (kernels / given.parent, given.parent):
+    for folder in (kernels / given.parent, given.parent) if given.parent.name else (given.parent,):
         there = folder.glob("*") if os.path.isdir(folder) else ()
         names = [p.name for p in there if p.suffix in SUFFIXES]
         if names:

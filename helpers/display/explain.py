@@ -1,7 +1,7 @@
 """The memory map of a learner's own file, drawn in a notebook."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -178,7 +178,7 @@ def explain(
 
     Several files, or several targets in `arch`, are shown side by side.
     """
-    targets = [arch] if isinstance(arch, str) else list(arch)
+    targets = list(arch) if isinstance(arch, Iterable) and not isinstance(arch, str) else [arch]
     if not files or not targets:
         raise ArgumentValueError('explain needs a file and a target: explain("mine.cu").')
     if isinstance(include_dirs, str | os.PathLike):

@@ -33,7 +33,10 @@ def _allocates(functions: Mapping[str, Function], call: Call) -> bool:
 def find(program: Program, kernel: KernelCode) -> Iterator[Finding]:
     for function in program.run_by(kernel):
         for call in function.calls:
-            if (place := call.step.instruction.place) and _allocates(program.functions, call):
+            place = call.step.instruction.place
+            if function.symbol == kernel.symbol:
+                place = place or program.home(kernel)
+            if place and _allocates(program.functions, call):
                 evidence = f"The optimised PTX has a call to `{demangle(call.callee)}` here."
                 yield Finding("device-heap", place, _MESSAGE, evidence, _FIX)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from helpers.compiler.build import Build, KernelCode
-from helpers.compiler.flow import Divergence, Function, reachable
+from helpers.compiler.flow import Divergence, Function, Step, reachable
 from helpers.compiler.listing import Instruction, Place
 
 LESSONS = {
@@ -66,9 +66,14 @@ class Program:
             for s in reachable(self.functions, kernel.symbol, self._kernel_symbols)
         ]
 
+    def allocas(self, kernel: KernelCode) -> list[Step]:
+        return [
+            s for function in self.run_by(kernel) for s in function.steps if s.opcode == "alloca"
+        ]
+
     def uses_local_memory(self, kernel: KernelCode) -> bool:
-        """ptxas leaves a recursive function's frame out of the kernel's total."""
-        if kernel.local_bytes:
+        """ptxas leaves `alloca`, and a recursive function's frame, out of the kernel's total."""
+        if kernel.local_bytes or self.allocas(kernel):
             return True
         in_doubt = kernel.spill_bytes or any(
             function.symbol in self.frame_bytes for function in self.run_by(kernel)[1:]

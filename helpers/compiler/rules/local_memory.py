@@ -189,12 +189,24 @@ def _spill_finding(program: Program, kernel: KernelCode) -> Finding:
     )
 
 
+def _alloca_finding(program: Program, kernel: KernelCode, step: Step) -> Finding:
+    return Finding(
+        "local-array",
+        step.instruction.place or program.home(kernel),
+        "`alloca` takes local memory at run time. The kernel's local bytes do not count it.",
+        f"The PTX has {example([step.instruction])}.",
+        "Use a plain array if the size is small and fixed. Otherwise allocate one buffer on the "
+        "host, pass the pointer, and give each thread a slice.",
+    )
+
+
 def find(program: Program, kernel: KernelCode) -> Iterator[Finding]:
     # Every kernel's report lists the virtual functions, whether it can call them or not.
     if kernel.spill_bytes and (kernel.local_bytes or len(program.run_by(kernel)) > 1):
         yield _spill_finding(program, kernel)
     if not program.uses_local_memory(kernel):
         return
+    yield from (_alloca_finding(program, kernel, step) for step in program.allocas(kernel))
 
     def evidence(steps: list[Step]) -> str:
         code = example(step.instruction for step in steps if step.instruction.space == "local")

@@ -49,12 +49,14 @@ def _arguments(bare: str, start: int) -> Iterator[slice]:
 
 
 def _is_host_string(argument: str, before: str, build: Build) -> bool:
+    """Whether it names a variable whose latest declaration makes it text."""
     if re.search(r"\.\s*c_str\s*\(", argument):
         return True
-    name = re.fullmatch(rf"{_CASTS}(\w+)[\s)]*", argument)
+    name = re.fullmatch(rf"{_CASTS}(\w+)\s*(?:\[.*\]|\.\s*data\s*\()?[\s)]*", argument)
     if not name or any(v.name.rpartition("::")[2] == name[1] for v in build.variables):
         return False
-    return bool(re.search(rf"\bchar\b[\s*]*(const\b[\s*]*)*\b{name[1]}\b", before))
+    declarations = re.findall(rf'\b(\w+)(?:[\s*&]|\bconst\b)+{name[1]}\b(\s*=\s*")?', before)
+    return any(kind in ("char", "string") or literal for kind, literal in declarations[-1:])
 
 
 def find(build: Build) -> Iterator[Finding]:
@@ -68,7 +70,7 @@ def find(build: Build) -> Iterator[Finding]:
         for span in list(_arguments(bare, call.end()))[_CALLS[call[1]] :][:1]:
             argument = " ".join(text[span].split())
             literal = re.match(rf'{_CASTS}(?:u8|R)?"\(?([\w:]*)', argument)
-            if literal or _is_host_string(bare[span], bare[: call.start()], build):
+            if literal or _is_host_string(bare[span], text[: call.start()], build):
                 source, number, _ = lines[bisect(line_ends, call.start())]
                 example = f": `{literal[1]}`, with no quotes" if literal and literal[1] else ""
                 yield Finding(
