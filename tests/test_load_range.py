@@ -122,3 +122,67 @@ def test_a_failed_assert_is_an_error_and_no_abort(tmp_path, preamble):
     module = load(tmp_path, preamble + "__global__ void k(int* out) { assert(*out); }")
     with pytest.raises(DeviceError, match="assert"):
         result_of(module.get_function("k"))
+
+
+def test_a_pointer_to_a_variable_survives_a_new_template_instance(tmp_path):
+    module = load(
+        tmp_path,
+        "__device__ int n[2] = {0, 5};\nstruct View { char tag; int* p; };\n"
+        "__device__ View view = {1, &n[1]};\n"
+        "template <int N> __global__ void add(int* out) { *view.p += N; *out = n[1]; }",
+    )
+    assert [result_of(module.get_function(f"add<{n}>")) for n in (1, 10)] == [[6], [16]]
+
+
+@pytest.mark.parametrize("name", ["fill", "fil<2>"])
+def test_an_unknown_kernel_lists_the_templates(tmp_path, name):
+    module = load(tmp_path, "template <int N> __global__ void fill(int* out) { *out = N; }")
+    with pytest.raises(NotFoundError, match=r"There is: fill<\.\.\.>"):
+        module.get_function(name)
+
+
+def test_an_unknown_overload_lists_the_signatures(module):
+    with pytest.raises(NotFoundError, match=r"twice\(float, float\*\)"):
+        module.get_function("twice(char)")
+
+
+def test_a_block_over_the_launch_bounds_is_refused(tmp_path):
+    module = load(
+        tmp_path,
+        "__global__ void free_(int* out) { out[threadIdx.x] = 1; }\n"
+        "__global__ void __launch_bounds__(64) bound(int* out) { out[threadIdx.x] = 1; }",
+    )
+    assert result_of(module.get_function("free_"), count=65) == [1] * 65
+    assert result_of(module.get_function("bound"), count=64) == [1] * 64
+    with pytest.raises(ValueError, match=r"65 threads.*allow 64"):
+        result_of(module.get_function("bound"), count=65)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'extern "C" __global__ void k(int* out) { static int calls = 6; *out = ++calls; }',
+        "__device__ int index = 3, select = 4;"
+        "__global__ void k(int* out) { *out = index + select; }",
+        "typedef unsigned long long uint64_t; __global__ void k(int* out) { *out = uint64_t(7); }",
+        "__global__ void k(int* out) { *out = __float2int_rn(3e10f + *out) >> 28; }",
+        "__global__ void k(int* out) { *out = __longlong_as_double(__double_as_longlong(7.0)); }",
+    ],
+)
+def test_idioms_that_a_host_compiler_treats_otherwise(tmp_path, code):
+    assert result_of(load(tmp_path, code).get_function("k")) == [7]
+
+
+def test_the_hosts_global_constructors_are_not_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = '#include <cstdio>\nFILE* log_file = fopen("ran", "w");\n'
+    module = load(tmp_path, code + "__global__ void k(int* out) { *out = 3; }")
+    assert result_of(module.get_function("k")) == [3]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_mistyped_file_lists_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.cu").touch()
+    with pytest.raises(NotFoundError, match=r"There is: mine\.cu"):
+        helpers.load("mien.cu")

@@ -34,6 +34,8 @@ _FLAGS_AS_ON_A_GPU = (
 )
 # Host code in the file is compiled, and then dropped because nothing refers to it.
 _FLAGS_DROP_HOST_CODE = ("-ffunction-sections", "-Wl,--gc-sections", "-Wl,-z,defs")
+# Loading would run the host's global constructors. A device variable cannot have one.
+_DROP_CONSTRUCTORS = "SECTIONS { /DISCARD/ : { *(.init_array .init_array.*) } } INSERT AFTER .text;"
 _SHARED_BYTES = 48 * 1024
 _WAITS_FOR_OTHERS = re.compile(r"\b(bar|barrier|shfl|vote|redux)\.")
 _REFUSED = {
@@ -144,11 +146,21 @@ def _without_host_only_code(text: str) -> str:
     return text
 
 
+def _names_that_libc_has(compiled: Build) -> list[str]:
+    """NVRTC has no C library, so a file may define its own `index` or `uint64_t`."""
+    if compiled.compiler == "nvcc":
+        return []
+    libraries = [ctypes.CDLL("libc.so.6"), ctypes.CDLL("libm.so.6")]
+    variables = [v.name for v in compiled.variables if any(hasattr(c, v.name) for c in libraries)]
+    return variables + re.findall(r"\btypedef\b[\w\s]*\b(u?int64_t)\s*;", compiled.code)
+
+
 def _program(compiled: Build) -> str:
     """The learner's source, then one entry point for each kernel and each variable."""
     lines = [
         f'#include "{_HEADER.name}"',
         f"#define __CUDA_ARCH__ {compiled.arch.removeprefix('sm_')}0",
+        *(f"#define {name} {name}_in_source" for name in _names_that_libc_has(compiled)),
         '#line 1 "source"',
         _without_host_only_code(compiled.source.text),
     ]
@@ -186,8 +198,9 @@ def _build_library(compiled: Build) -> Path:
     def make(folder: Path) -> None:
         file = folder / "program.cpp"
         file.write_text(program, encoding="utf-8")
+        (folder / "link.ld").write_text(_DROP_CONSTRUCTORS, encoding="utf-8")
         try:
-            run_compiler([*command, file, "-o", folder / "kernels.so"])
+            run_compiler([*command, file, "-T", folder / "link.ld", "-o", folder / "kernels.so"])
         except CompileError as error:
             first = next(
                 (line for line in str(error).splitlines() if re.search("error|undefined", line)),
@@ -199,5 +212,8 @@ def _build_library(compiled: Build) -> Path:
             ) from None
 
     return (
-        build_once([command, program, _HEADER.read_text(), compiled.sources], make) / "kernels.so"
+        build_once(
+            [command, program, _DROP_CONSTRUCTORS, _HEADER.read_text(), compiled.sources], make
+        )
+        / "kernels.so"
     )

@@ -298,8 +298,12 @@ inline float __fadd_rn(float a, float b) { return a + b; }
 #define __sinf sinf
 #define __cosf cosf
 #define __powf powf
-inline int __float2int_rd(float x) { return int(floorf(x)); }
-inline int __float2int_rn(float x) { return int(rintf(x)); }
+inline int __float2int_rz(float x) { return x != x ? 0 : int(fmin(fmax(double(x), INT_MIN), INT_MAX)); }
+inline int __float2int_rd(float x) { return __float2int_rz(floorf(x)); }
+inline int __float2int_ru(float x) { return __float2int_rz(ceilf(x)); }
+inline int __float2int_rn(float x) { return __float2int_rz(rintf(x)); }
+inline long long __double_as_longlong(double x) { return cpu::bits_as<long long>(x); }
+inline double __longlong_as_double(long long x) { return cpu::bits_as<double>(x); }
 inline int __float_as_int(float x) { return cpu::bits_as<int>(x); }
 inline float __int_as_float(int x) { return cpu::bits_as<float>(x); }
 inline unsigned __float_as_uint(float x) { return cpu::bits_as<unsigned>(x); }

@@ -54,10 +54,15 @@ def _dim3(what: str, given: Any, limits: Dim3) -> Dim3:
     return x, y, z
 
 
-def _shape(grid: Any, block: Any) -> tuple[Dim3, Dim3]:
+def _shape(code: KernelCode, grid: Any, block: Any) -> tuple[Dim3, Dim3]:
     x, y, z = _dim3("block", block, _MAX_BLOCK)
     if x * y * z > _MAX_THREADS:
         raise ArgumentValueError(f"The block {block} has {x * y * z:,} threads; 1,024 is the most.")
+    if code.most_threads and x * y * z > code.most_threads:
+        raise ArgumentValueError(
+            f"The block {block} has {x * y * z:,} threads, and the __launch_bounds__ of "
+            f"{code.name} allow {code.most_threads:,}."
+        )
     return _dim3("grid", grid, _MAX_GRID), (x, y, z)
 
 
@@ -109,7 +114,7 @@ class Kernel:
         if not (
             last and last[0] == grid and last[1] == block and type(sum(grid, sum(block))) is int
         ):
-            shape = _shape(grid, block)
+            shape = _shape(self.code, grid, block)
             last = self._last = (tuple(grid), tuple(block), shape)
         if self._launch is None:
             self._launch = self._module._backend.launcher(self.code)
@@ -181,9 +186,20 @@ class Module:
     def _move_to(self, compiled: Build) -> None:
         """Switch to a build with one more template instance. Variables keep their values."""
         backend = _backend(compiled)
-        for variable in self.build.variables:
-            if not variable.type.name.startswith("const ") or variable.type.is_pointer:
-                backend.write(variable, np.asarray(Symbol(self, variable).get()))
+        kept = [
+            v
+            for v in self.build.variables
+            if v.type.is_pointer or not v.type.name.startswith("const ")
+        ]
+        moves = [(self._backend.address(v), v.bytes, backend.address(v)) for v in kept]
+        for variable in kept:
+            value = np.zeros(variable.bytes, np.uint8)
+            self._backend.read(variable, value)
+            words = value[: variable.bytes // 8 * 8].view(np.uintp)
+            for old, size, new in moves:  # a pointer into a variable must follow it
+                inside = (old <= words) & (words < old + size)
+                words[inside] = words[inside] - np.uintp(old) + np.uintp(new)
+            backend.write(variable, value)
         self._replaced.append(self._backend)  # a graph or a pointer may still refer to it
         self.build, self._backend = compiled, backend
         for kernel in self._kernels.values():
