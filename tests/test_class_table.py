@@ -99,3 +99,8 @@ def test_a_roster_lists_even_those_who_have_no_account(tmp_path, capsys):
 def test_a_wrong_call_is_an_error(capsys, arguments):
     assert main(["progress", *arguments]) == 2
     assert capsys.readouterr().out == ""
+
+
+def test_a_folder_that_holds_a_copy_of_the_course(tmp_path, capsys):
+    write(tmp_path / "seat01" / "cuda-course" / "progress.json", FIRST)
+    assert f"1/{len(exercises())}" in table(capsys, tmp_path / "seat01")

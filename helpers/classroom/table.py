@@ -51,7 +51,8 @@ def of_files(paths: list[Path]) -> list[Row]:
     for given in paths:
         if not os.path.lexists(given):
             raise NotFoundError(f"There is no file {given}.")
-        path = Path(os.path.abspath(given / _FILE if given.is_dir() else given))
+        copy = given / COURSE_FOLDER if os.path.isdir(given / COURSE_FOLDER) else given
+        path = Path(os.path.abspath(copy / _FILE if given.is_dir() else given))
         folder = path.parent.parent if path.parent.name == COURSE_FOLDER else path.parent
         names[path] = folder.name if path.name == _FILE else path.stem
     times = Counter(names.values())

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def _help(exercise: Exercise, hint: int | None) -> str:
 def _check(exercise: Exercise, file: Path) -> int:
     from helpers.exercises import progress, runner
 
-    verdict = runner.check(exercise, read(file.expanduser().absolute()).text)
+    verdict = runner.check(exercise, read(Path(os.path.expanduser(file)).absolute()).text)
     print(verdict)
     if verdict.status == SOLVED and (warning := progress.solved(exercise.name)[1]):
         print(warning, file=sys.stderr)

@@ -1,6 +1,7 @@
 """Build a static site from the lessons' stored outputs. It needs no GPU and no network."""
 
 import argparse
+import os
 import shutil
 import tempfile
 from importlib.util import find_spec
@@ -20,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
 
     from helpers.display.site import write_sources
 
-    folder = args.folder.expanduser().resolve()
+    folder = Path(os.path.expanduser(args.folder)).resolve()
     is_ours = (folder / ".buildinfo").is_file()  # Sphinx leaves this
     if folder.exists() and not is_ours and (folder.is_file() or any(folder.iterdir())):
         raise ArgumentValueError(f"{folder} holds something else. Choose a new or empty folder.")

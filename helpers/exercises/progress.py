@@ -20,7 +20,8 @@ class LaterVersionError(Exception):
 
 
 def progress_file() -> Path:
-    return Path(os.environ.get(VARIABLE) or course_root() / "progress.json").expanduser().resolve()
+    given = os.environ.get(VARIABLE) or course_root() / "progress.json"
+    return Path(os.path.expanduser(given)).resolve()
 
 
 def solved(newly: str | None = None) -> tuple[dict[str, str], str]:
