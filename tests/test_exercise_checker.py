@@ -17,7 +17,7 @@ from helpers.cli import main
 from helpers.errors import CourseError
 from helpers.exercises import difference, notebook, progress, runner
 from helpers.exercises.catalogue import exercises, find
-from helpers.exercises.verdict import NOT_YET, SOLVED, Verdict
+from helpers.exercises.verdict import NEEDS_GPU, NOT_YET, SOLVED, Verdict
 from helpers.paths import course_root
 from helpers.runtime.device import has_gpu
 
@@ -250,3 +250,36 @@ def test_a_notebook_survives_a_fault_and_shows_its_progress():
     assert "answer.cu(2)" in error
     assert success.startswith("solved")
     assert total.startswith(f"1 of {len(exercises())} exercises solved")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "with_gpu", "without"),
+    [
+        (".set(samples)", ".set(np.uintp(samples.data.ptr))", SOLVED, SOLVED),
+        ("xp.asarray(host)", "xp.ndarray(n, np.float32); samples.set(host)", SOLVED, SOLVED),
+        ("    return", "    xp.cuda.Device().synchronize()\n    return", SOLVED, NEEDS_GPU),
+        ("from helpers import xp", "import cupy as xp", SOLVED, NEEDS_GPU),
+        ("xp.asarray(host)", "xp.ascontiguousarray(host)", NOT_YET, NOT_YET),
+        ("samples.get()", "np.asarray(samples)", NOT_YET, NOT_YET),
+    ],
+)
+def test_the_cpu_takes_what_cupy_takes_or_asks_for_a_gpu(old, new, with_gpu, without):
+    exercise = find("there_and_back")
+    answer = "import numpy as np\n" + exercise.solution.read_text()
+    assert old in answer
+    verdict = runner.check(exercise, answer.replace(old, new))
+    assert verdict.status == (with_gpu if has_gpu() else without), verdict
+
+
+def test_an_unknown_home_folder_is_a_wrong_call(capsys):
+    assert main(["check", KERNEL.name, "~no_such_account/a.cu"]) == 2
+    assert "No file" in capsys.readouterr().err
+
+
+def test_a_reader_that_leaves_early_gets_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "helpers.cli", "check", "--list"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, "")

@@ -5,6 +5,7 @@ import math
 import mmap
 import weakref
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,10 @@ _PROT_NONE = 0
 
 class DeviceArray(np.ndarray[Any, Any]):
     """What stands for a CuPy array on the CPU, so that it can be told from a host array."""
+
+    @property
+    def data(self) -> Any:
+        return SimpleNamespace(ptr=self.ctypes.data)
 
     def get(self) -> Array:
         return np.array(self)

@@ -4,12 +4,20 @@ import re
 from typing import Any
 
 from helpers.compiler.build import Build, KernelCode
+from helpers.compiler.flow import Divergence, Function, Level, Step
 from helpers.compiler.listing import Instruction
 from helpers.compiler.source import Source, without_comments
 from helpers.compiler.toolkit import CompileStoppedError
-from helpers.errors import ArgumentTypeError, ArgumentValueError, CompileError, DeviceError
+from helpers.errors import (
+    ArgumentTypeError,
+    ArgumentValueError,
+    CompileError,
+    DeviceError,
+    NotFoundError,
+)
 from helpers.exercises.attempt import Attempt, launch_shape
 from helpers.exercises.catalogue import Exercise
+from helpers.exercises.verdict import NotYet
 from helpers.paths import cache_dir
 from helpers.runtime.device import array_library, device, has_gpu
 from helpers.runtime.faults import explained
@@ -18,6 +26,7 @@ from helpers.runtime.module import Module, Symbol
 # Without a GPU, one compiler gives the facts and another the results. Both must see one program.
 _MEANS_CUDA = re.compile(r"\b__(CUDACC|CUDACC_RTC|NVCC)__\b")
 _ASKS_WHICH_COMPILER = re.compile(r"(?m)^\s*#\s*(?:el)?if.*?\b((?!__CUDA_ARCH__)(?:_|CPU_)\w+)")
+_COUNTS = re.compile(r"\.(add|inc|dec|cas)\.")
 FAULT_ADVICE = "Check that each pointer has been set, and that each index is inside its array."
 
 
@@ -32,6 +41,24 @@ def fault(error: DeviceError) -> str:
     if re.search(r"illegal.?address", str(error), re.IGNORECASE):
         return "a kernel used an illegal address."
     return f"a kernel failed: {str(error).splitlines()[0]}"
+
+
+def _shared_race(code: KernelCode) -> str:
+    """A plain `+=` on a block's one counter, or on a bin that each thread's data picks."""
+    function = Function(code.symbol, code.ptx)
+    divergence = Divergence({code.symbol: function})
+    made_by: dict[str, Step] = {}
+    for step in function.steps:
+        if (step.opcode, step.instruction.space) == ("st", "shared") and step.address:
+            level = divergence.level(function, step.address[0])
+            # In an array of partial sums, one thread may rightly add up at a fixed place.
+            contended = level == Level.MAYBE or (level == Level.SAME and code.shared_bytes < 32)
+            sums = [made_by[r] for r in step.inputs if r in made_by and made_by[r].opcode == "add"]
+            terms = [made_by[r] for total in sums for r in total.inputs if r in made_by]
+            if contended and any(t.opcode == "ld" and t.address == step.address for t in terms):
+                return step.instruction.text
+        made_by.update(dict.fromkeys(step.results, step))
+    return ""
 
 
 class _QuickBuild(Build):
@@ -84,7 +111,11 @@ class CudaAttempt(Attempt):
         return any(p.type.is_pointer for p in self.code(kernel).parameters[position : position + 1])
 
     def symbol(self, name: str) -> Symbol:
-        declared = self.module.build.variable(name).type
+        try:
+            declared = self.module.build.variable(name).type
+        except NotFoundError as error:
+            advice = f"The host can reach `{name}` only if it is declared outside any function."
+            raise NotYet(str(error), advice) from None
         self.require(
             declared.is_pointer or not declared.name.startswith("const "),
             f"`{name}` is `const`, so the compiler may assume that the host never changes it.",
@@ -114,8 +145,15 @@ class CudaAttempt(Attempt):
         """Look for a race on `target`, which the CPU, running one thread at a time, would hide."""
         used = [i for i in self.instructions(kernel) if i.space in ("global", "generic")]
         advice = f"What happens when two threads change `{target}` at the same moment?"
-        message = "The kernel has no atomic operation on global memory, so a GPU will lose counts."
-        self.require(any(i.action == "atomic" for i in used), message, advice)
+        self.require(
+            any(i.action == "atomic" and _COUNTS.search(i.text) for i in used),
+            "The kernel has no atomic operation that adds in global memory, so a GPU will lose "
+            "counts.",
+            advice,
+        )
+        if race := _shared_race(self.code(kernel)):
+            message = f"Threads add to one place in shared memory with a plain store: `{race}`"
+            raise self.failure(message, "Shared memory needs atomics too.")
         for i in used:
             if (
                 i.action == "store"

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from helpers.errors import DeviceError, UnavailableError
+from helpers.errors import DeviceError, NeedsGpuError, UnavailableError
 from helpers.exercises.attempt import Attempt
 from helpers.exercises.buffers import Buffer, DeviceArray
 from helpers.exercises.catalogue import Exercise
@@ -22,6 +22,7 @@ from helpers.runtime.module import Module, load
 
 _FILE = "answer.py"
 _MAKERS = ("empty", "zeros", "ones", "full", "array", "asarray", "ascontiguousarray", "copy")
+_STAND_INS = {"asnumpy": np.array, "ndarray": DeviceArray}
 _MOST_LAUNCHES = 5000
 
 
@@ -30,7 +31,7 @@ def on_device(array: Any) -> bool:
 
 
 def _address(array: Any) -> int:
-    return int(array.data.ptr if has_gpu() else array.ctypes.data)
+    return int(array.ctypes.data if isinstance(array, np.ndarray) else array.data.ptr)
 
 
 class _Xp(ModuleType):
@@ -43,8 +44,10 @@ class _Xp(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name.removesuffix("_like") in _MAKERS:
             return partial(self._make, name)
-        if name == "asnumpy" and not has_gpu():
-            return np.array
+        if name in _STAND_INS and not has_gpu():
+            return _STAND_INS[name]
+        if name == "cuda" and not has_gpu():
+            raise NeedsGpuError("`xp.cuda` needs a GPU. A copy to the host waits by itself.")
         return getattr(array_library(), name)
 
 
@@ -84,7 +87,13 @@ class PythonAttempt(Attempt):
         self._last_run = partial(function, *self._arguments(args))
         self._launches_left = _MOST_LAUNCHES
         with self._running():
-            return self._last_run()
+            result = self._last_run()
+        self.require(
+            type(result) is not np.ndarray or not self._buffer_at(_address(result)),
+            "a device array was handed to NumPy, which CuPy does not allow.",
+            "Copy it to the host with `.get()`.",
+        )
+        return result
 
     def repeat(self) -> Callable[[], object]:
         self._watching = False
@@ -102,6 +111,8 @@ class PythonAttempt(Attempt):
         except DeviceError as error:
             raise self.failure(fault(error), FAULT_ADVICE) from None
         except (Exception, SystemExit, KeyboardInterrupt) as error:
+            if type(error).__module__.startswith("cupy") and not has_gpu():
+                raise NeedsGpuError("`cupy` needs a GPU. Use `from helpers import xp`.") from None
             frames = traceback.extract_tb(error.__traceback__)
             places = [f"line {frame.lineno}" for frame in frames if frame.filename == _FILE]
             where = places[-1] if places else "your code"
@@ -109,6 +120,8 @@ class PythonAttempt(Attempt):
             raise self.failure(message, "Mend that first.") from None
 
     def _make(self, maker: str, /, *args: Any, **options: Any) -> Any:
+        if maker == "ascontiguousarray" and args and not on_device(args[0]):
+            raise TypeError("xp.ascontiguousarray takes a device array. Use np's on the host.")
         made = getattr(array_library(), maker)(*args, **options)
         if not self._watching:
             return made
@@ -122,7 +135,10 @@ class PythonAttempt(Attempt):
         self.allocations.append(buffer)
         return buffer.lend()
 
-    def _note(self, array: Any) -> None:
+    def _buffer_at(self, address: int) -> Buffer | None:
+        return next((b for b in self.buffers[::-1] if 0 <= address - b.address < b.nbytes), None)
+
+    def note(self, array: Any) -> None:
         """Refuse a host array as a GPU would, and count one that came from `.copy()` or such."""
         if isinstance(array, np.ndarray) and not on_device(array):
             raise self.failure(
@@ -132,10 +148,9 @@ class PythonAttempt(Attempt):
         if not on_device(array):
             return
         address = _address(array)
-        for buffer in reversed(self.buffers):
-            if buffer.address <= address < buffer.address + buffer.nbytes:
-                return self._used.add(buffer)
-        if not any(0 <= address - _address(seen) < seen.nbytes for seen in self._unguarded):
+        if buffer := self._buffer_at(address):
+            self._used.add(buffer)
+        elif not any(0 <= address - _address(seen) < seen.nbytes for seen in self._unguarded):
             self.counts["allocate"] += 1
             self._unguarded.append(array)  # kept, so that the next cannot have its address
 
@@ -150,7 +165,7 @@ class PythonAttempt(Attempt):
             )
             for parameter, arg in zip(kernel.code.parameters, args, strict=False):
                 if parameter.type.is_pointer:
-                    self._note(arg)
+                    self.note(arg)
         kernel(grid, block, args, **options)
 
     def _symbol(self, module: Module, name: str) -> Any:
@@ -163,7 +178,7 @@ class PythonAttempt(Attempt):
         def write(value: Any) -> None:
             self.counts["set"] += 1
             if self._watching and module.build.variable(name).type.is_pointer:
-                self._note(value)
+                self.note(value)
             symbol.set(value)
 
         return SimpleNamespace(get=read, set=write)

@@ -12,6 +12,7 @@ def check_buffers(attempt: PythonAttempt, buffers: object, shape: tuple[int, int
     for number, (buffer, (name, kind)) in enumerate(zip(buffers, KINDS.items(), strict=True)):
         fits = on_device(buffer) and (buffer.shape, buffer.dtype) == (shape, kind)
         attempt.require(fits and buffer.flags.c_contiguous, f"`{name}` does not fit.", advice)
+        attempt.note(buffer)
         buffer.fill(number + 1)
     for number, (buffer, name) in enumerate(zip(buffers, KINDS, strict=True)):
         attempt.require(

@@ -34,7 +34,8 @@ def check(attempt: OpenclAttempt) -> str:
             if not changed.get()[0]:
                 break
         advice = (
-            f"The host stopped after sweep {step + 1} of {done.max() + 1}. Does it see your flag?"
+            f"The host stopped after sweep {step + 1} of {done.max() + 1}. Does it see your flag, "
+            "and are the parameters in the task's order?"
         )
         if step == done.max():
             advice = "A free cell one move on from one at distance `step` gets `step + 1`."

@@ -3,6 +3,16 @@ import numpy as np
 from helpers.exercises.cuda import CudaAttempt
 
 
+def floats_used(attempt: CudaAttempt, n: int, window: int) -> int:
+    """How much of `scratch` is written when every thread has the same work."""
+    ones = attempt.input("in", np.ones(n + window - 1, np.float32))
+    scratch = attempt.output("scratch", n * window, np.float32)
+    attempt.launch(
+        "running_median", n, ones, attempt.output("out", n, np.float32), scratch, window, n
+    )
+    return int((scratch.get() != scratch.poison).sum())
+
+
 def check(attempt: CudaAttempt) -> str:
     some = int(attempt.rng.integers(300, 600))
     for n, window in attempt.cases("(n, window)", [(some, 5), (1, 1), (257, 131), (9 * some, 15)]):
@@ -14,10 +24,10 @@ def check(attempt: CudaAttempt) -> str:
         advice = "Does each thread have all of `window` floats, and have them to itself?"
         attempt.expect(out, np.median(windows, axis=1), advice)
         # The CPU runs one thread at a time, so there, slices that overlap give right results.
-        used = int((scratch.get() != scratch.poison).sum())
+        each, used = floats_used(attempt, 1, window), floats_used(attempt, n, window)
         attempt.require(
-            used == 0 or used >= n * (window // 2),
-            f"only {used:,} floats of `scratch` were used, so threads share them.",
+            used >= n * each,
+            f"one thread uses {each} floats of `scratch`, and all only {used:,}: they overlap.",
             advice,
         )
     advice = "Point each thread at a part of `scratch`."
