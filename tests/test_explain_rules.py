@@ -127,6 +127,17 @@ def test_a_kernel_whose_lines_are_unknown_keeps_its_findings():
     assert "lines of `k` cannot be shown" in result.notes[0]
 
 
+def test_a_declaration_inside_a_string_is_none():
+    result = explain(
+        """#include <cstdio>
+        template <class T> void put(T& name, int* p) {
+          puts("not a char name");
+          cudaMemcpyToSymbol(name, p, 4);
+        }"""
+    )
+    assert result.findings == ()
+
+
 def test_a_symbol_argument_is_judged_by_its_latest_declaration():
     result = explain(
         """#include <string>

@@ -23,6 +23,7 @@ _CALLS = {
 }
 _CALL = re.compile(rf"\b({'|'.join(_CALLS)})\s*(?:<[^;()]*>\s*)?\(")
 _CASTS = r"(?:\s|\(|\((?:const|void|char|\s)+\*\s*\)|\w+_cast\s*<[^>]*>)*"
+_SET_TO_LITERAL = re.compile(r'\s*=\s*"')
 
 
 def _own_lines(build: Build) -> Iterator[tuple[Source, int, str]]:
@@ -48,15 +49,18 @@ def _arguments(bare: str, start: int) -> Iterator[slice]:
         depth += (bare[index] in "([{") - (bare[index] in ")]}")
 
 
-def _is_host_string(argument: str, before: str, build: Build) -> bool:
+def _is_host_string(argument: str, bare_before: str, text: str, build: Build) -> bool:
     """Whether it names a variable whose latest declaration makes it text."""
     if re.search(r"\.\s*c_str\s*\(", argument):
         return True
     name = re.fullmatch(rf"{_CASTS}(\w+)\s*(?:\[.*\]|\.\s*data\s*\()?[\s)]*", argument)
     if not name or any(v.name.rpartition("::")[2] == name[1] for v in build.variables):
         return False
-    declarations = re.findall(rf'\b(\w+)(?:[\s*&]|\bconst\b)+{name[1]}\b(\s*=\s*")?', before)
-    return any(kind in ("char", "string") or literal for kind, literal in declarations[-1:])
+    declarations = list(re.finditer(rf"\b(\w+)(?:[\s*&]|\bconst\b)+{name[1]}\b", bare_before))
+    if not declarations:
+        return False
+    latest = declarations[-1]
+    return latest[1] in ("char", "string") or bool(_SET_TO_LITERAL.match(text, latest.end()))
 
 
 def find(build: Build) -> Iterator[Finding]:
@@ -70,7 +74,7 @@ def find(build: Build) -> Iterator[Finding]:
         for span in list(_arguments(bare, call.end()))[_CALLS[call[1]] :][:1]:
             argument = " ".join(text[span].split())
             literal = re.match(rf'{_CASTS}(?:u8|R)?"\(?([\w:]*)', argument)
-            if literal or _is_host_string(bare[span], text[: call.start()], build):
+            if literal or _is_host_string(bare[span], bare[: call.start()], text, build):
                 source, number, _ = lines[bisect(line_ends, call.start())]
                 example = f": `{literal[1]}`, with no quotes" if literal and literal[1] else ""
                 yield Finding(
