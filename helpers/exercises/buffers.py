@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from helpers.exercises.verdict import NotYet
+from helpers.runtime.arguments import address_of
 from helpers.runtime.device import array_library, has_gpu
 
 Array = np.ndarray[Any, Any]
@@ -88,7 +89,7 @@ class Buffer:
 
     @cached_property
     def address(self) -> int:
-        return int(self._memory.data.ptr if has_gpu() else self._memory.ctypes.data) + GUARD_BYTES
+        return int(address_of(self._memory)) + GUARD_BYTES
 
     def get(self) -> Array:
         return self._typed(self._download()).copy()

@@ -211,9 +211,5 @@ def _build_library(compiled: Build) -> Path:
                 + tidy_log(re.sub(r"^source:", f"{name}:", first), compiled.source)
             ) from None
 
-    return (
-        build_once(
-            [command, program, _DROP_CONSTRUCTORS, _HEADER.read_text(), compiled.sources], make
-        )
-        / "kernels.so"
-    )
+    inputs = [command, program, _DROP_CONSTRUCTORS, _HEADER.read_text(), compiled.sources]
+    return build_once(inputs, make) / "kernels.so"

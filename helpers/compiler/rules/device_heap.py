@@ -7,15 +7,11 @@ from helpers.compiler.build import KernelCode
 from helpers.compiler.flow import Call, Function, reachable
 from helpers.compiler.listing import ALLOCATORS, read_ptx
 from helpers.compiler.names import demangle
-from helpers.compiler.rules.finding import Finding, Program
+from helpers.compiler.rules.finding import ALLOCATION_FIX, Finding, Program
 
 _MESSAGE = (
     "Each thread that reaches this line allocates from the device heap. That is slow, the heap "
     "holds 8 MiB unless it is raised, and the pointer is null once it is spent."
-)
-_FIX = (
-    "Use a plain array if the size is small and fixed. Otherwise allocate one buffer on the host, "
-    "pass the pointer, and give each thread a slice."
 )
 
 
@@ -38,7 +34,7 @@ def find(program: Program, kernel: KernelCode) -> Iterator[Finding]:
                 place = place or program.home(kernel)
             if place and _allocates(program.functions, call):
                 evidence = f"The optimised PTX has a call to `{demangle(call.callee)}` here."
-                yield Finding("device-heap", place, _MESSAGE, evidence, _FIX)
+                yield Finding("device-heap", place, _MESSAGE, evidence, ALLOCATION_FIX)
 
 
 def find_uncalled(program: Program) -> Iterator[Finding]:
@@ -53,4 +49,4 @@ def find_uncalled(program: Program) -> Iterator[Finding]:
         for call in functions[symbol].calls:
             if (place := call.step.instruction.place) and _allocates(functions, call):
                 evidence = "A debug build calls `malloc` here, but no kernel in this file does."
-                yield Finding("device-heap", place, _MESSAGE, evidence, _FIX, guess=True)
+                yield Finding("device-heap", place, _MESSAGE, evidence, ALLOCATION_FIX, guess=True)

@@ -16,6 +16,10 @@ LESSONS = {
     "constant-indexed-by-thread": "03_passing_a_struct",
     "symbol-by-string": "01_global_variables",
 }
+ALLOCATION_FIX = (
+    "Use a plain array if the size is small and fixed. Otherwise allocate one buffer on the host, "
+    "pass the pointer, and give each thread a slice."
+)
 
 
 @dataclass(frozen=True)

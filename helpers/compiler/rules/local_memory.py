@@ -13,7 +13,7 @@ from helpers.compiler import names
 from helpers.compiler.build import KernelCode, Parameter
 from helpers.compiler.flow import Call, Function, Step
 from helpers.compiler.listing import Place
-from helpers.compiler.rules.finding import Finding, Program, example
+from helpers.compiler.rules.finding import ALLOCATION_FIX, Finding, Program, example
 
 _LIBRARY = ("vprintf", "__assertfail", "__internal_", "__cuda_", "__nv_")
 # sinf and its kin multiply a huge angle by this table, in seven words of local memory.
@@ -195,8 +195,7 @@ def _alloca_finding(program: Program, kernel: KernelCode, step: Step) -> Finding
         step.instruction.place or program.home(kernel),
         "`alloca` takes local memory at run time. The kernel's local bytes do not count it.",
         f"The PTX has {example([step.instruction])}.",
-        "Use a plain array if the size is small and fixed. Otherwise allocate one buffer on the "
-        "host, pass the pointer, and give each thread a slice.",
+        ALLOCATION_FIX,
     )
 
 

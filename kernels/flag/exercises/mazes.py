@@ -1,6 +1,10 @@
-"""The mazes that the checks in this folder share."""
+"""The mazes, and the ways to run them, that the checks in this folder share."""
+
+from collections.abc import Iterator
 
 import numpy as np
+
+from helpers.exercises.python import PythonAttempt
 
 
 def maze(rng: np.random.Generator, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
@@ -16,3 +20,19 @@ def maze(rng: np.random.Generator, height: int, width: int) -> tuple[np.ndarray,
             break
         done[reached] = step + 1
     return start, done
+
+
+def floods(attempt: PythonAttempt) -> Iterator[tuple[int, int, int]]:
+    """For each maze that `flood` gets right: its sweeps, its reads, and the sweeps needed."""
+    module = attempt.load()
+    for shape in attempt.shapes(largest=120):
+        start, done = maze(attempt.rng, *shape)
+        distance, needed = attempt.inout("distance", start), done.max() + 1
+        attempt.counts.clear()
+        attempt.call("flood", module, distance)
+        sweeps, reads = attempt.counts["launch"], attempt.counts["get"]
+        advice = f"You made {sweeps} of {needed} sweeps. Was each `step` run, in order?"
+        attempt.expect(distance, done, advice)
+        yield sweeps, reads, needed
+    # What a GPU times is the last call, so this one starts the maze afresh.
+    attempt.call(lambda array: (distance.set(start), attempt.answer.flood(module, array)), distance)

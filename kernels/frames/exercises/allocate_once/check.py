@@ -1,13 +1,7 @@
 import numpy as np
+from blurs import blurred
 
 from helpers.exercises.python import PythonAttempt
-
-
-def blurred(image: np.ndarray, passes: int) -> np.ndarray:
-    for _ in range(passes):
-        p = np.pad(image.astype(int), 1, "edge")
-        image = (p[1:-1, 1:-1] + p[1:-1, :-2] + p[1:-1, 2:] + p[:-2, 1:-1] + p[2:, 1:-1]) // 5
-    return image
 
 
 def check(attempt: PythonAttempt) -> str:

@@ -1,17 +1,7 @@
 import numpy as np
+from scenes import scene
 
 from helpers.exercises.cuda import CudaAttempt
-
-GRID = np.dtype([("left", "f4"), ("top", "f4"), ("cells_per_unit", "f4"), ("columns", "i4")])
-
-
-def scene(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A grid, points that keep clear of its lines, and their cells."""
-    corner, density, columns = rng.uniform(-9, 9, 2), rng.uniform(1, 4), rng.integers(20, 60)
-    places = rng.integers(0, columns, (n, 2))
-    points = corner + (places + rng.uniform(0.1, 0.9, (n, 2))) / density
-    grid = np.array((*corner, density, columns), GRID)
-    return grid, points.astype(np.float32), places[:, 1] * columns + places[:, 0]
 
 
 def check(attempt: CudaAttempt) -> str:

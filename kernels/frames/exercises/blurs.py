@@ -1,0 +1,10 @@
+"""The reference that the checks in this folder share."""
+
+import numpy as np
+
+
+def blurred(image: np.ndarray, passes: int) -> np.ndarray:
+    for _ in range(passes):
+        p = np.pad(image.astype(int), 1, "edge")
+        image = (p[1:-1, 1:-1] + p[1:-1, :-2] + p[1:-1, 2:] + p[:-2, 1:-1] + p[2:, 1:-1]) // 5
+    return image
