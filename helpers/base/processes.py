@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TypeVar
@@ -16,12 +16,18 @@ _running: dict[int, int] = {}  # the process that each thread is waiting for
 
 
 def run(
-    command: Sequence[str | Path], *, limit_s: float, cwd: Path | None = None, stdin: str = ""
+    command: Sequence[str | Path],
+    *,
+    limit_s: float,
+    cwd: Path | None = None,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run a command with no shell. Whatever it started ends with it, also on TimeoutExpired."""
     with subprocess.Popen(
         command,
         cwd=cwd,
+        env=env,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

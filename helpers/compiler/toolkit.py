@@ -87,7 +87,9 @@ class CompileStoppedError(CompileError):
 def run_compiler(command: Sequence[str | Path], *, cwd: Path | None = None, stdin: str = "") -> str:
     """What a compiler prints, or a CompileError with its complaint."""
     try:
-        done = processes.run(command, limit_s=COMPILE_LIMIT_S, cwd=cwd, stdin=stdin)
+        with tempfile.TemporaryDirectory() as scratch:  # nvcc leaves files in TMPDIR
+            env = {**os.environ, "TMPDIR": scratch}
+            done = processes.run(command, limit_s=COMPILE_LIMIT_S, cwd=cwd, stdin=stdin, env=env)
     except subprocess.TimeoutExpired:
         raise CompileStoppedError(f"The compiler was stopped after {COMPILE_LIMIT_S} s.") from None
     if done.returncode:
