@@ -17,7 +17,7 @@ from helpers.base.errors import ArgumentTypeError, ArgumentValueError
 from helpers.base.state import on_stderr, state
 from helpers.display.draw_errors import plain_error
 from helpers.display.html import View, notice, render
-from helpers.display.notebook import note_hazards
+from helpers.display.notebook import take_unseen_hazards
 from helpers.display.picture import Picture, image_tag
 from helpers.display.waiting import StatusLine
 from helpers.timing import origin, turns
@@ -135,7 +135,7 @@ class Explorer:
             return
         self._busy_bar.value, self._busy_bar.layout.visibility = 0.1, "visible"
         self.output.layout.visibility = "visible"
-        state.last_hazards = ""
+        earlier, state.unseen_hazards = state.unseen_hazards, []  # those are the cell's
         warned = io.StringIO()  # such as a compiler's warnings, which would go to the log console
         try:
             with (
@@ -148,13 +148,14 @@ class Explorer:
                 self._show(result, printed.getvalue().rstrip(), origin.most_doubtful(origins))
             self.error, errors = None, []
         except Exception as error:  # ipywidgets would bury it in the log console
-            note_hazards(error)
             self.error = plain_error(error, self._draw)
             notes = getattr(self.error, "__notes__", [])
             errors = [f"{type(self.error).__name__}: {self.error}", *notes]
             self.output.layout.visibility = "hidden"  # it belongs to other values
         finally:
             self._busy_bar.layout.visibility = "hidden"
+            warned.write(take_unseen_hazards())
+            state.unseen_hazards = earlier
         self._warned = warned.getvalue().rstrip()
         message = "\n".join([*self._warned.splitlines(), *errors])
         self.message.value = message and notice(message, alarm=True)

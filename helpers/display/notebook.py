@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from helpers.base.errors import UnavailableError
-from helpers.base.state import state
+from helpers.base.state import on_stderr, state
 from helpers.display.html import View, notice
 from helpers.display.waiting import GpuWaitStatus
 from helpers.runtime.faults import explanation
@@ -34,19 +34,20 @@ def attach(shell: Any) -> None:
             display(View("<span></span>" if in_a_footnote else notice(label, alarm=stale), label))
         in_this_cell.clear()
 
-    def start_cell(info: Any) -> None:
-        state.cells.append(info.raw_cell or "")
-        state.last_hazards = ""
-
-    shell.events.register("pre_run_cell", start_cell)
+    shell.events.register("pre_run_cell", lambda info: state.cells.append(info.raw_cell or ""))
+    shell.events.register("post_run_cell", lambda _: on_stderr(take_unseen_hazards()))
     shell.events.register("post_run_cell", label_results)
     _show_plain_errors(shell)
 
 
-def note_hazards(error: Exception) -> None:
-    """A failed check of a traced launch's results keeps the trace, and so the cause, from view."""
-    if isinstance(error, AssertionError) and state.last_hazards not in str(error):
-        error.add_note(f"\nThe last trace may show the cause.\n{state.last_hazards}")
+def take_unseen_hazards() -> str:
+    """A warning about traces that only gave their counts, or whose results failed a check."""
+    reports, state.unseen_hazards = state.unseen_hazards, []
+    if not reports:
+        return ""
+    if len(reports) == 1:
+        return f"A trace that is not shown here has a hazard.\n{reports[0]}"
+    return f"{len(reports)} traces that are not shown here have hazards. The first:\n{reports[0]}"
 
 
 def _show_plain_errors(shell: Any) -> None:
@@ -54,7 +55,6 @@ def _show_plain_errors(shell: Any) -> None:
     their_kinds, their_handler = tuple(shell.custom_exceptions), shell.CustomTB
 
     def show(_: Any, kind: Any, error: Exception, trace: Any, tb_offset: Any = None) -> Any:
-        note_hazards(error)
         plainer = explanation(error) or origin.caused_by_edit(error)
         if plainer is None and isinstance(error, their_kinds):
             return their_handler(kind, error, trace, tb_offset=tb_offset)
@@ -63,9 +63,7 @@ def _show_plain_errors(shell: Any) -> None:
         shown = plainer or error
         return shell.showtraceback((type(shown), shown, trace), tb_offset=tb_offset)
 
-    shell.set_custom_exc(
-        (AssertionError, RuntimeError, MemoryError, LookupError, *their_kinds), show
-    )
+    shell.set_custom_exc((RuntimeError, MemoryError, LookupError, *their_kinds), show)
 
 
 @contextmanager

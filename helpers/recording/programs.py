@@ -95,7 +95,7 @@ def _run_simulated(
     if outcome.findings:
         found = ", ".join(f"{f.kind} at {lines_of(f)[0]}" for f in outcome.findings[:3])
         words = [*(source.name for source in sources), *options, *["--"] * bool(args), *args]
-        hazards = f"It found: {found}. For more, run `cuda-course run {shlex.join(words)}`."
+        hazards = f"It found: {found}. For more, run: cuda-course run {shlex.join(words)}"
     announce(replace(Origin.here(), card="the simulator", hazards=hazards))
 
 

@@ -6,11 +6,13 @@ from typing import Any
 from helpers.base.paths import course_here
 from helpers.runtime.device import has_gpu
 from helpers.simulator.imports import redirect_in
+from helpers.simulator.location import forget_cell_numbers
 
 
 def attach(shell: Any) -> None:
     if course_here():  # any other project's notebook keeps its own imports
         redirect_in(shell.user_ns, lambda: not has_gpu())
+    shell.events.register("pre_execute", forget_cell_numbers)
     shell.events.register("post_execute", _settle)
 
 

@@ -34,6 +34,12 @@ def _line(name: str, number: int | None) -> Line | None:
     return Line(file, number or 0) if file else None
 
 
+def forget_cell_numbers() -> None:
+    """A cell that is run again keeps its file's name, and gets a new number."""
+    users_file.cache_clear()
+    _line.cache_clear()
+
+
 def python_line() -> Line:
     """The innermost line that is in no library."""
     frame: FrameType | None = sys._getframe(1)

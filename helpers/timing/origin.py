@@ -43,10 +43,8 @@ class Origin:
         how = "Replayed from a recording on" if self.replayed else "Run live on"
         text = f"{'Recorded on' if storing_outputs() else how} {self.card}, CUDA {self.cuda}, "
         text += self.date + (f", because {self.why}" if self.why else "")
-        if self.hazards:  # on the machine's line, as a GPU would have found none
-            return f"{text}. {self.hazards}"
-        # On the machine's line: it is about times, so nbval lets it pass.
-        return f"{text}. {DISTURBED}" if self.disturbed else text
+        # On the machine's line, which nbval lets pass: another machine would not say these.
+        return ". ".join(filter(None, [text, self.hazards, DISTURBED * self.disturbed]))
 
     @property
     def warning(self) -> str:
@@ -128,7 +126,11 @@ def caused_by_edit(error: BaseException) -> NeedsGpuError | None:
 
 
 def most_doubtful(origins: list[Origin]) -> Origin | None:
-    """The one to label several results with. A replay outranks a live run, a warning all else."""
-    return max(
-        origins, key=lambda o: (o.disturbed, o.out_of_date, o.replayed, o.hazards), default=None
-    )
+    """The one to label several results with, given the hazards of them all.
+
+    A replay outranks a live run, and a warning all else.
+    """
+    if not origins:
+        return None
+    first = max(origins, key=lambda o: (o.disturbed, o.out_of_date, o.replayed, bool(o.hazards)))
+    return replace(first, hazards=" · ".join(o.hazards for o in origins if o.hazards))

@@ -86,7 +86,7 @@ class TraceRenderer:
         found = [f"{h.kind}: {h.message}" for h in self.result.hazards[:_MOST_LISTED]]
         return "\n".join([self.title, *remarks(self.result), *rows, *found, *self._notes])
 
-    @property
+    @cached_property
     def hazard_report(self) -> str:
         """Every hazard, each above the lines of source that it names."""
         rows = [self.title, *remarks(self.result)]

@@ -60,7 +60,12 @@ class Trace(View):
 
     @property
     def hazards(self) -> list[Hazard]:
+        self._mark_seen()
         return self._result.hazards
+
+    def _mark_seen(self) -> None:
+        if self._result.hazards and (report := self._renderer.hazard_report) in state.unseen_hazards:
+            state.unseen_hazards.remove(report)
 
     def atomics_on(self, name: str) -> np.ndarray[Any, Any]:
         """How many atomics each element of a global array got. Every active lane counts as one."""
@@ -122,10 +127,12 @@ class Trace(View):
 
     @property
     def html(self) -> str:
+        self._mark_seen()
         return self._renderer.html
 
     @property
     def text(self) -> str:
+        self._mark_seen()
         return self._renderer.text
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -152,5 +159,6 @@ def trace(
             f"not a {type(kernel).__name__}."
         )
     made = Trace(kernel.code, kernel.trace(grid, block, args, shared_mem, cooperative=cooperative))
-    state.last_hazards = made._renderer.hazard_report if made.hazards else ""
+    if made.hazards:
+        state.unseen_hazards.append(made._renderer.hazard_report)
     return made

@@ -43,6 +43,9 @@ def test_whatever_reads_a_notebook_agrees(above):
         'text = """\n%%exercise one\n"""\n',
         "%%writefile notes.txt\n%%cuda mine\n",
         "# mine\n%%cudart\n",
+        "%%writefile k.cu\n__global__ void k() {}\n",
+        '!ls\ntext = """\n__global__ void k() {}\n"""\n',
+        'text = "\\\n__global__ void k() {}"\n',
     ],
 )
 def test_other_cells_are_left_alone(cell):
@@ -54,6 +57,12 @@ def test_other_cells_are_left_alone(cell):
 def test_code_above_the_magic_is_named_and_not_dropped(above):
     with pytest.raises(CourseError, match="Only comments may stand above `%%cuda`"):
         transform(f"{above}%%cuda mine\n{KERNEL}".splitlines(keepends=True))
+
+
+@pytest.mark.parametrize("above", ["", "#include <cstdio>\n", "// mine\n__device__ int n;\n"])
+def test_a_kernel_with_no_magic_is_told_of_both(above):
+    with pytest.raises(CourseError, match="`%%exercise NAME` or `%%cuda NAME`"):
+        transform(f"{above}{KERNEL}".splitlines(keepends=True))
 
 
 @pytest.mark.exhaustive

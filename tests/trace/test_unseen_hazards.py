@@ -1,4 +1,4 @@
-"""A check of a launch's results fails before its trace is shown. The error then has the hazards."""
+"""A notebook warns of a trace's hazards unless it showed the trace, or asked for them."""
 
 import subprocess
 import sys
@@ -10,7 +10,7 @@ import helpers
 from helpers.display.explorer import Explorer
 
 KERNEL = "__global__ void copy(int* to, const int* from, int i) { *to = from[i]; }"
-NOTE = "The last trace may show the cause"
+NOTE = "A trace that is not shown here has a hazard"
 SHELL = """
 import sys
 from IPython import InteractiveShell
@@ -27,7 +27,7 @@ def file(tmp_path):
     return tmp_path / "copy.cu"
 
 
-def test_a_cell_names_the_hazards_of_its_own_last_trace_once(file):
+def test_a_cell_names_the_hazards_of_its_own_traces_once(file):
     start = f"""
 import numpy as np, helpers
 kernel, to = helpers.load({str(file)!r}).get_function("copy"), np.zeros(1, "i4")
@@ -36,14 +36,18 @@ trace = lambda i: helpers.trace(kernel, (1,), (1,), (to, np.ones(4, "i4"), i))
     cells = {
         "trace(4); np.testing.assert_array_equal(to, [1])": 1,
         "assert to[0] == 7": 0,
-        "trace(4); trace(0); assert to[0] == 7": 0,
+        "trace(4); trace(0); assert to[0] == 7": 1,
+        "counts = trace(4).totals": 1,
+        "counts = trace(0).totals": 0,
+        "kinds = [hazard.kind for hazard in trace(4).hazards]": 0,
+        "trace(4).at('from[i]')": 1,
         "trace(4).assert_no_hazards()": 1,
     }
-    command = [sys.executable, "-c", SHELL, start, *cells]
-    _, *pages, _ = subprocess.check_output(command, text=True).split("<end>")
-    assert all("AssertionError" in page for page in pages)
+    command = [sys.executable, "-uc", SHELL, start, *cells]
+    _, *pages, _ = subprocess.check_output(command, text=True, stderr=subprocess.STDOUT).split("<end>")
     assert [page.count("1 hazard") for page in pages] == [*cells.values()]
-    assert NOTE in pages[0] and "from[i]" in pages[0]
+    assert [NOTE in page for page in pages] == [True, False, True, True, False, False, False, False]
+    assert "from[i]" in pages[0]
 
 
 def test_an_explorer_names_the_hazards_of_this_choice(file):
