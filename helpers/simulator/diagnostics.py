@@ -81,15 +81,17 @@ class Diagnostics:
             self.report(finding)
 
     def tell(self) -> None:
-        """Warn of what has been found, and raise the first that is more than a warning."""
+        """Warn of what has been found, and raise the first that is more than a warning.
+
+        That one has stopped its kernel, so what was found after it may be only its effect.
+        """
         if self._untold:
             untold, self._untold = self._untold.values(), {}
             for finding in untold:
-                if finding.is_warning and self.findings.setdefault(finding.key, finding) is finding:
-                    on_stderr(f"{WARNING} {finding.kind}. {finding.message}")
-            for finding in untold:
                 if not finding.is_warning:
                     raise DeviceError(finding.message)
+                if self.findings.setdefault(finding.key, finding) is finding:
+                    on_stderr(f"{WARNING} {finding.kind}. {finding.message}")
 
     def _flush_printed(self) -> None:
         if self.printed:

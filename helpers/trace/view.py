@@ -64,7 +64,10 @@ class Trace(View):
         return self._result.hazards
 
     def _mark_seen(self) -> None:
-        if self._result.hazards and (report := self._renderer.hazard_report) in state.unseen_hazards:
+        if (
+            self._result.hazards
+            and (report := self._renderer.hazard_report) in state.unseen_hazards
+        ):
             state.unseen_hazards.remove(report)
 
     def atomics_on(self, name: str) -> np.ndarray[Any, Any]:

@@ -256,7 +256,7 @@ def test_a_program_runs_on_the_simulator_or_says_that_it_did_not_run(
     assert said.out == "$ nvcc demo/main.cu && ./a.out 'a b'\nmine\n"
     assert said.err.startswith("Run live on the simulator")
     assert "failed-call at main.cu, line 2" in said.err
-    assert "`cuda-course run demo/main.cu -- 'a b'`" in said.err
+    assert "run: cuda-course run demo/main.cu -- 'a b'" in said.err
 
 
 @pytest.mark.parametrize("n", [2, 3], ids=["recorded", "not recorded"])

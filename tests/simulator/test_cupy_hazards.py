@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from helpers import xp
+from helpers.base.errors import DeviceError
 from helpers.base.paths import kernels_dir
 from helpers.simulator.context import current
 from tests.simulator.either import cupyx, only_simulated, run_script
@@ -51,6 +52,15 @@ def test_a_kernel_that_reads_empty_memory_is_shown_in_this_files_own_lines(found
     (finding,) = current().findings.values()
     assert text_of(finding.kernel_line) == "y[threadIdx.x] += x[threadIdx.x];"
     assert text_of(finding.allocated).startswith("x, y = ")
+
+
+def test_what_a_stopped_kernel_left_unwritten_is_no_second_mistake(capsys):
+    text = 'extern "C" __global__ void shift(int* y) { y[threadIdx.x + 1] = 1; }'
+    y = xp.empty(32, "i4")
+    xp.RawKernel(text, "shift")((1,), (32,), (y,))
+    with pytest.raises(DeviceError, match=r"writes y\[32\]"):
+        y.get()
+    assert not capsys.readouterr().err
 
 
 def test_a_source_that_was_read_from_a_file_has_its_name(tmp_path):

@@ -44,7 +44,9 @@ trace = lambda i: helpers.trace(kernel, (1,), (1,), (to, np.ones(4, "i4"), i))
         "trace(4).assert_no_hazards()": 1,
     }
     command = [sys.executable, "-uc", SHELL, start, *cells]
-    _, *pages, _ = subprocess.check_output(command, text=True, stderr=subprocess.STDOUT).split("<end>")
+    _, *pages, _ = subprocess.check_output(command, text=True, stderr=subprocess.STDOUT).split(
+        "<end>"
+    )
     assert [page.count("1 hazard") for page in pages] == [*cells.values()]
     assert [NOTE in page for page in pages] == [True, False, True, True, False, False, False, False]
     assert "from[i]" in pages[0]
