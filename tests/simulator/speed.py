@@ -2,11 +2,13 @@
 
 Every time is the least processor time of many short rounds, with compiling and starting up left
 out. Each round goes through all the functions, and through both sides of each, so that all of them
-meet the machine's busy spells and its quiet ones alike.
+meet the machine's busy spells and its quiet ones alike. The side that follows another function
+needs several calls to fill the caches, so the two go first in turn.
 """
 
 import math
 import time
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,7 @@ from helpers.simulator import cupy as xp
 
 SOURCE = Path(__file__).parents[1] / "engine/cases/traffic.cu"
 FLOATS, THREADS, BLOCK, LIVE = 1 << 20, 1 << 18, 256, 10_000
-ROUNDS, ROUND_S = 41, 0.002
+ROUNDS, ROUND_S = 60, 0.002
 FUNCTIONS = {
     "ones_like(a)": lambda m, a, b: m.ones_like(a),
     "a + b": lambda m, a, b: a + b,
@@ -87,8 +89,8 @@ def measure():
     pairs |= {f"launch of {name}": launch(name) for name in ("strided", "sum_interleaved")}
     calls = {name: math.ceil(ROUND_S / seconds(bare, 1)) for name, (_, bare) in pairs.items()}
     rounds = [
-        [[seconds(run, calls[name]) for run in pair] for name, pair in pairs.items()]
-        for _ in range(ROUNDS)
+        [[seconds(run, calls[name]) for run in pair[::way]][::way] for name, pair in pairs.items()]
+        for way in islice(cycle((1, -1)), ROUNDS)
     ]
     least = np.min(rounds, axis=0)
     return {name: (bare, own / bare) for name, (own, bare) in zip(pairs, least, strict=True)}
