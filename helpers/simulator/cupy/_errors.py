@@ -16,7 +16,7 @@ ONE_AT_A_TIME = threading.RLock()  # the simulator serves one of the program's t
 def _status_of(name: str) -> int:
     from cuda.bindings import runtime
 
-    return int(runtime.cudaError_t[name])
+    return int(getattr(runtime.cudaError_t, name))
 
 
 def _runtime_text(status: int) -> tuple[str, str]:
