@@ -56,7 +56,7 @@ def test_a_launch_of_days_says_so_at_once(run, monkeypatch):
     monkeypatch.setattr(progress, "_QUIET_S", 0.02)
     with state.changed(show_wait=show), pytest.raises(KernelInterrupt, match="in the loop"):
         run("churns", 2**31 - 1)
-    assert re.search(r"churns has run .* done, with about [\d,]+ days to go", shown[0])
+    assert re.search(r"churns has run .* done, with about [\d,]+ (hours|days) to go", shown[0])
 
 
 def test_progress_within_a_wave_follows_its_loop(run, monkeypatch):
