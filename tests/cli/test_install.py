@@ -27,6 +27,13 @@ value = xp.zeros(1, np.int32)
 helpers.load("start/scale.cu").get_function("mine")((1,), (1,), (value,))
 print(helpers.__file__, int(value[0]))
 """
+FAIL_A_CALL = """
+from helpers import xp
+try:
+    xp.cuda.runtime.malloc(1 << 50)
+except xp.cuda.runtime.CUDARuntimeError as error:
+    print(error)
+"""
 
 
 def run(command, folder, **variables):
@@ -100,6 +107,9 @@ def test_a_clean_install_needs_nothing_else(route, wheel, tmp_path):
     package = wheel if route == "wheel" else f"git+{ROOT.as_uri()}"
     run(["uv", "pip", "install", "--python", python, package], tmp_path)
     start_and_edit_a_kernel(python, command, tmp_path)
+    # The error's name comes from cuda-bindings, which is newer here than in the lock file.
+    said = run([python, "-c", FAIL_A_CALL], tmp_path, CUDA_COURSE_DEVICE="cpu")
+    assert said == "cudaErrorMemoryAllocation: out of memory\n"
     report = json.loads(run([*command, "doctor", "--json"], tmp_path, PATH="/usr/bin:/bin"))
     assert set(report["fixes"]) <= {"gpu", "driver", "opengl"}
 
