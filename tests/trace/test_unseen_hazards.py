@@ -44,9 +44,9 @@ trace = lambda i: helpers.trace(kernel, (1,), (1,), (to, np.ones(4, "i4"), i))
         "trace(4).assert_no_hazards()": 1,
     }
     command = [sys.executable, "-uc", SHELL, start, *cells]
-    _, *pages, _ = subprocess.check_output(command, text=True, stderr=subprocess.STDOUT).split(
-        "<end>"
-    )
+    said = subprocess.check_output(command, text=True, stderr=subprocess.STDOUT)
+    _, *pages, _ = said.split("<end>")
+    assert ["AssertionError" in page for page in pages] == ["assert" in cell for cell in cells]
     assert [page.count("1 hazard") for page in pages] == [*cells.values()]
     assert [NOTE in page for page in pages] == [True, False, True, True, False, False, False, False]
     assert "from[i]" in pages[0]
