@@ -10,10 +10,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 # Copies that tools and upgrades leave. An answer there is not the one that was handed in.
 _LEFT_OUT = ("__MACOSX", "__pycache__", "set-aside", "kept", "site-packages")
+# Not hidden: Moodle names a folder after its student, and a missing first name is often a dot.
+_MOODLE_NAME = re.compile(r"[^_]*(_\d+)?_assignsubmission_")
 _DEEPEST, _MOST_FILES = 12, 20_000
 _UTF8_NAMES = 0x800  # a zip member's flag
 
@@ -33,7 +36,12 @@ class File:
 
 
 def is_left_out(name: str) -> bool:
-    return name.startswith(".") or name in _LEFT_OUT
+    return (name.startswith(".") and not _MOODLE_NAME.match(name)) or name in _LEFT_OUT
+
+
+def _folder(parts: tuple[str, ...]) -> File:
+    """A file with no name stands for a folder, so that an empty one still has its student."""
+    return File((*parts, ""), bytes)
 
 
 def _within(data: bytes, most: int) -> bytes:
@@ -74,6 +82,7 @@ def on_disk(path: Path) -> Iterator[File]:
             try:
                 names = sorted(name for name in os.listdir(here) if not is_left_out(name))
                 unlisted += [(*parts, name) for name in names[:_MOST_FILES]]
+                yield _folder(parts)
             except OSError as error:
                 why = f"cannot be read ({error.strerror})"
         if why:
@@ -114,6 +123,9 @@ def in_zip(source: Path | bytes) -> list[File]:
     for member in archive.infolist():
         name = _name_of(member).replace("\\", "/")
         parts = tuple(part for part in re.split("/+", name) if part not in ("", ".", ".."))
-        if parts and not name.endswith("/") and not any(map(is_left_out, parts)):
+        shown = tuple(takewhile(lambda part: not is_left_out(part), parts))
+        if shown and (shown != parts or name.endswith("/")):
+            found.append(_folder(shown))
+        elif shown:
             found.append(File(parts, partial(_read_member, archive, member)))
     return sorted(found, key=lambda file: file.parts)
