@@ -17,7 +17,8 @@ class State:
     cells: list[str] = field(default_factory=list)  # those that the notebook has run, in order
     finished_cells: set[str] = field(default_factory=set)  # those that raised no error
     origins: list[Any] | None = None  # of the results so far, if a cell or an explorer shows them
-    unseen_hazards: list[str] = field(default_factory=list)  # reports of traces not shown or asked
+    # The reports of traces that were neither shown nor asked for their hazards, each once.
+    unseen_hazards: dict[str, None] = field(default_factory=dict)
     show_wait: Callable[[str], None] = on_stderr  # gets "" when the wait for the GPU is over
     has_turn: bool = False
     ticket: Any = None  # for this turn, unless the queue cannot be used

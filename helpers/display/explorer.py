@@ -135,7 +135,7 @@ class Explorer:
             return
         self._busy_bar.value, self._busy_bar.layout.visibility = 0.1, "visible"
         self.output.layout.visibility = "visible"
-        earlier, state.unseen_hazards = state.unseen_hazards, []  # those are the cell's
+        earlier, state.unseen_hazards = state.unseen_hazards, {}  # those are the cell's
         warned = io.StringIO()  # such as a compiler's warnings, which would go to the log console
         try:
             with (

@@ -42,7 +42,7 @@ def attach(shell: Any) -> None:
 
 def take_unseen_hazards() -> str:
     """A warning about traces that only gave their counts, or whose results failed a check."""
-    reports, state.unseen_hazards = state.unseen_hazards, []
+    reports, state.unseen_hazards = list(state.unseen_hazards), {}
     if not reports:
         return ""
     if len(reports) == 1:

@@ -128,7 +128,7 @@ class Dataflow:
                 user.opcode == "setp" or (user.opcode == "st" and user.choice("shared"))
                 for user in users
             )
-            atomic.acquires |= decides and not atomic.memory_order
+            atomic.is_ticket = decides and not atomic.memory_order
 
     def _users(self, statement: Statement, through: tuple[str, ...]) -> list[Statement]:
         """The statements that read its results, or what these opcodes make of them."""

@@ -111,6 +111,7 @@ class Statement:
         self.strength = Strength.PLAIN
         self.ends_outer_loop = False  # it is the comparison of integers that does
         self.may_merge = self.is_part_of_copy = self.is_last_arrival_test = False
+        self.is_ticket = False  # an atomic with no memory order that counts, and decides something
 
     def _read_memory_order(self) -> None:
         """Its part in the memory model. A launch has no clusters, so a cluster is one block."""

@@ -24,14 +24,16 @@ def trace(
     *,
     kept_bytes: int = KEPT_BYTES,
     samples: bool = False,
+    strict: bool = False,
 ) -> TraceResult:
     """`returns` are the lines at which the source lets a thread leave early.
 
     `kept_bytes` limits the requests whose lanes are kept for drawing. With `samples`, only a
-    sample of the blocks is checked, however small the launch.
+    sample of the blocks is checked, however small the launch. With `strict`, only an acquire
+    completes a release.
     """
     result = TraceResult(launch.grid, launch.block)
-    traffic, races = TrafficCounter(result, launch, kept_bytes), RaceCheck(launch)
+    traffic, races = TrafficCounter(result, launch, kept_bytes), RaceCheck(launch, strict)
     flops = FlopCounter(result)
     undefined = UndefinedValues()
     checks = [traffic, flops, races, UninitialisedCheck(), BarrierCheck(returns)]

@@ -65,11 +65,13 @@ class CudaAttempt(Attempt):
         *args: Any,
         block: tuple[int, ...] | None = None,
         shared_mem: int = 0,
+        strict: bool = False,
         hazard_advice: Mapping[str, str] | None = None,
     ) -> None:
         """Trace a kernel on `n` threads, or on one for each pixel of `(height, width)`.
 
-        `hazard_advice` replaces the usual advice on a hazard whose message matches a pattern.
+        `strict` is `helpers.trace`'s. `hazard_advice` replaces the usual advice on a hazard whose
+        message matches a pattern.
         """
         kernel, values = self.module.get_function(name), self._arguments(args)
         for p in kernel.code.parameters:
@@ -78,7 +80,7 @@ class CudaAttempt(Attempt):
         shape = launch_shape(threads, block)
         self._last_run = lambda: kernel(*shape, values, shared_mem=shared_mem)
         try:
-            result = self._run(kernel, (*shape, values, shared_mem))
+            result = self._run(kernel, (*shape, values, shared_mem), strict)
         except TimeLimitError:
             message = "your kernel ran past its time limit, and was stopped."
             raise self.failure(message, ENDLESS_ADVICE) from None
@@ -95,10 +97,10 @@ class CudaAttempt(Attempt):
             advice = next(fitting, None) or hazards.advice(hazard, result, threads)
             raise self.failure(message, advice, figure(hazard, kernel.code))
 
-    def _run(self, kernel: Kernel, launch: tuple[Any, Any, Any, int]) -> TraceResult | None:
+    def _run(self, kernel: Kernel, launch: tuple[Any, ...], strict: bool) -> TraceResult | None:
         try:
             limit_s = self.later_limit_s if self._trace else self.run_limit_s
-            return kernel.trace(*launch, limit_s=limit_s)
+            return kernel.trace(*launch, strict=strict, limit_s=limit_s)
         except NeedsGpuError:  # the engine lacks an instruction: a GPU can still give the results
             with self._limited():
                 self._last_run()

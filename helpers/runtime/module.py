@@ -21,6 +21,7 @@ from helpers.runtime.edits import Edits
 from helpers.runtime.faults import as_argument_error
 from helpers.runtime.loaded import Launcher, LoadedBuild, check_room
 from helpers.simulator import builds, limits
+from helpers.simulator.launches import TraceOptions
 
 _GPU_PAUSE_S = 0.005  # between looks at the files: a launch there takes microseconds
 _LOAD_AGAIN = "Run the cell with helpers.load(...) again, and those after it."
@@ -114,6 +115,7 @@ class Kernel:
         shared_mem: int = 0,
         *,
         cooperative: bool = False,
+        strict: bool = False,
         limit_s: float | None = None,
     ) -> TraceResult:
         """Run the launch in the engine, with its effects, and return its counts and hazards.
@@ -127,7 +129,7 @@ class Kernel:
         check_room(code, function, *shape)
         with tracing.on_the_device(code, args) as given:
             values = list(map(operator.call, self._converters, given))
-            return tracing.trace(function, code, shape, values, limit_s)
+            return tracing.trace(function, code, shape, values, TraceOptions(strict, limit_s))
 
     def _check_call(self, args: Sequence[Any], shared_mem: int) -> None:
         module = self._module

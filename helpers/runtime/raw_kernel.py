@@ -15,6 +15,7 @@ from helpers.runtime.loaded import check_room
 from helpers.runtime.module import launch_shape
 from helpers.simulator import cupy as stand_in
 from helpers.simulator.cupy._compiling import compile_code
+from helpers.simulator.launches import TraceOptions
 
 
 class TracedRawKernel:
@@ -42,6 +43,7 @@ class TracedRawKernel:
         shared_mem: int = 0,
         *,
         cooperative: bool = False,
+        strict: bool = False,
     ) -> TraceResult:
         code = self.code
         if not isinstance(args, tuple | list) or len(args) != len(code.parameters):
@@ -50,7 +52,7 @@ class TracedRawKernel:
         shape = tracing.LaunchShape(*launch_shape(code, grid, block), *rest)
         check_room(code, self._function, *shape)
         with tracing.on_the_device(code, args) as values:
-            return tracing.trace(self._function, code, shape, values, None)
+            return tracing.trace(self._function, code, shape, values, TraceOptions(strict))
 
 
 def _compiled(kernel: Any) -> KernelCode:

@@ -14,7 +14,7 @@ from helpers.runtime.device import array_library
 from helpers.runtime.faults import as_argument_error
 from helpers.simulator.context import current
 from helpers.simulator.cupy.cuda import function as stand_in
-from helpers.simulator.launches import ArrayArgument, KernelLaunch
+from helpers.simulator.launches import ArrayArgument, KernelLaunch, TraceOptions
 from helpers.simulator.memory import Span, address_of
 
 
@@ -37,19 +37,19 @@ def name_for_traces(array: Any, name: str = "array") -> int:
 
 
 def trace(
-    function: Any, code: KernelCode, shape: LaunchShape, values: list[Any], limit_s: float | None
+    function: Any, code: KernelCode, shape: LaunchShape, values: list[Any], options: TraceOptions
 ) -> TraceResult:
     """`function` is CuPy's, and `values` are as CuPy would be given them."""
     arrays.synchronise()
     if not isinstance(function, stand_in.Function):
-        return trace_on_copies(function, code, shape, values, limit_s)
+        return trace_on_copies(function, code, shape, values, options)
     with as_argument_error():
         launch = function.command(*shape[:2], values, *shape[2:])
-    return current().trace(launch, current().default_stream, limit_s)
+    return current().trace(launch, current().default_stream, options)
 
 
 def trace_on_copies(
-    function: Any, code: KernelCode, shape: LaunchShape, values: list[Any], limit_s: float | None
+    function: Any, code: KernelCode, shape: LaunchShape, values: list[Any], options: TraceOptions
 ) -> TraceResult:
     pairs, kind = list(zip(code.parameters, values, strict=True)), array_library().ndarray
     copies = mirror.Mirror(code, function.module, (v for v in values if isinstance(v, kind)))
@@ -65,7 +65,7 @@ def trace_on_copies(
         launch = KernelLaunch(copies.function, *shape[:2], arguments, shape.shared_bytes)
     launch.cooperative = shape.cooperative
     try:
-        return copies.context.trace(launch, copies.context.default_stream, limit_s)
+        return copies.context.trace(launch, copies.context.default_stream, options)
     finally:
         copies.write_back()
 

@@ -32,7 +32,7 @@ from helpers.simulator.streams import Clock, Event, Schedule, Step, Stream
 
 if TYPE_CHECKING:
     from helpers.engine.textures import Texture
-    from helpers.simulator.launches import KernelLaunch
+    from helpers.simulator.launches import KernelLaunch, TraceOptions
 
 _MOST_PENDING = 1024  # a GPU's queues fill up too
 
@@ -194,10 +194,10 @@ class Context(Diagnostics):
         else:
             raise NeedsGpuError(f"Capturing {name} in a graph needs a GPU.")
 
-    def trace(self, launch: KernelLaunch, stream: Stream, limit_s: float | None) -> TraceResult:
+    def trace(self, launch: KernelLaunch, stream: Stream, options: TraceOptions) -> TraceResult:
         """Wait for the device, and run a launch whose hazards go only to its result."""
         self.synchronise(logged=False)
-        result = launch.trace(self, self._step(launch, stream, self.locate()), limit_s)
+        result = launch.trace(self, self._step(launch, stream, self.locate()), options)
         self.synchronise(logged=False)
         return result
 

@@ -30,6 +30,11 @@ _WHOLE_REPEATS, _LARGE_THREADS = 2, 1 << 17  # later repeats of so large a launc
 _KEPT_BYTES = 8 << 20  # of a watched launch's requests: more than its view in a report draws
 
 
+class TraceOptions(NamedTuple):
+    strict: bool = False  # only an acquire completes a release
+    limit_s: float | None = None  # of processor time
+
+
 class ArrayArgument(NamedTuple):
     """A pointer that is known to stand for an array, with its shape."""
 
@@ -141,13 +146,13 @@ class KernelLaunch(Command):
                 context.fault("cudaErrorIllegalAddress", finding)
         return children.in_order()
 
-    def trace(self, context: Context, step: Step, limit_s: float | None) -> TraceResult:
+    def trace(self, context: Context, step: Step, options: TraceOptions) -> TraceResult:
         """Run it with every check. Its hazards, and its children's, go only to the result."""
-        clock = LaunchClock(self.function.name, limit_s)
-        result, children = self._trace_grid(context, step, clock)
+        clock = LaunchClock(self.function.name, options.limit_s)
+        result, children = self._trace_grid(context, step, clock, options.strict)
         waiting, hazards = children[::-1], dict[object, Hazard]()
         while waiting:
-            of_child, children = waiting.pop()._trace_grid(context, step, clock)
+            of_child, children = waiting.pop()._trace_grid(context, step, clock, options.strict)
             waiting += children[::-1]
             for hazard in of_child.hazards:
                 hazards.setdefault((hazard.kind, hazard.access.line, hazard.other_line), hazard)
@@ -155,13 +160,13 @@ class KernelLaunch(Command):
         return result
 
     def _trace_grid(
-        self, context: Context, step: Step, clock: LaunchClock
+        self, context: Context, step: Step, clock: LaunchClock, strict: bool
     ) -> tuple[TraceResult, list[KernelLaunch]]:
         memory = KernelMemory(context, step)
         try:
             launch = self._prepared(context, memory, clock)
             children = _Children(context, step, self.function.module, launch)
-            result = tracing.trace(launch, self.function.module.returns)
+            result = tracing.trace(launch, self.function.module.returns, strict=strict)
         finally:
             clock.clear()
         context.note_launch(step, memory.finish(), result)

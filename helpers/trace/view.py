@@ -64,11 +64,8 @@ class Trace(View):
         return self._result.hazards
 
     def _mark_seen(self) -> None:
-        if (
-            self._result.hazards
-            and (report := self._renderer.hazard_report) in state.unseen_hazards
-        ):
-            state.unseen_hazards.remove(report)
+        if self._result.hazards:
+            state.unseen_hazards.pop(self._renderer.hazard_report, None)
 
     def atomics_on(self, name: str) -> np.ndarray[Any, Any]:
         """How many atomics each element of a global array got. Every active lane counts as one."""
@@ -150,8 +147,12 @@ def trace(
     shared_mem: int = 0,
     *,
     cooperative: bool = False,
+    strict: bool = False,
 ) -> Trace:
-    """Run a launch on the engine, with its effects. Count its traffic, and report its hazards."""
+    """Run a launch on the engine, with its effects. Count its traffic, and report its hazards.
+
+    With `strict`, a missing acquire is a race even in the form that NVIDIA's own examples use.
+    """
     if type(kernel).__name__ == "RawKernel":
         from helpers.runtime.raw_kernel import TracedRawKernel
 
@@ -161,7 +162,8 @@ def trace(
             "trace takes a RawKernel, or a function of a RawModule or of helpers.load(...), "
             f"not a {type(kernel).__name__}."
         )
-    made = Trace(kernel.code, kernel.trace(grid, block, args, shared_mem, cooperative=cooperative))
-    if made.hazards:
-        state.unseen_hazards.append(made._renderer.hazard_report)
+    result = kernel.trace(grid, block, args, shared_mem, cooperative=cooperative, strict=strict)
+    made = Trace(kernel.code, result)
+    if result.hazards:
+        state.unseen_hazards[made._renderer.hazard_report] = None
     return made

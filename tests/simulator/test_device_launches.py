@@ -12,7 +12,7 @@ from helpers.simulator import builds
 from helpers.simulator.conditionals import Conditional, create_condition
 from helpers.simulator.findings import CudaError
 from helpers.simulator.graphs import Graph
-from helpers.simulator.launches import ArrayArgument, KernelLaunch
+from helpers.simulator.launches import ArrayArgument, KernelLaunch, TraceOptions
 from tests.simulator.test_context import Device
 
 FILE = Path(__file__).with_name("device_launches.cu")
@@ -74,7 +74,9 @@ def test_a_child_is_checked(device):
     (finding,) = device.found()
     assert (finding.kind, finding.kernel_line.number) == ("race", line_of("clashes"))
     assert f"launched at device_launches.cu, line {line_of('launches clash')}." in finding.message
-    traced = device.context.trace(command(device, "clashing_child", log), device.default, None)
+    traced = device.context.trace(
+        command(device, "clashing_child", log), device.default, TraceOptions()
+    )
     assert [hazard.line for hazard in traced.hazards] == [line_of("clashes")]
     device.launch("lend_shared", log, threads=1)
     with pytest.raises(CudaError, match="a pointer to own, which is in shared memory"):

@@ -73,8 +73,9 @@ class FlagValues:
                     shadow[LAYER][cells[wrote]] = last[wrote, None]
             seen.append((held, channel))
         ordering.now += operand.action != "load"
+        acquires = statement.acquires or (statement.is_ticket and not ordering.is_strict)
         for held, channel in seen if reads else ():
-            ordering.read_flag(thread_ids, held, channel, statement.acquires)
+            ordering.read_flag(thread_ids, held, channel, acquires)
 
     def _keys(self, shadow: ShadowMemory, cells: Values, thread_ids: Values) -> Values:
         return np.asarray(

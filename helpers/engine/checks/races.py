@@ -31,9 +31,9 @@ MOST_THREADS, _MOST_TIME = THREAD + 1, 1 << 63 - TIME
 
 
 class RaceCheck(Check):
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, strict: bool) -> None:
         features = launch.program.features(launch.kernel.function.name)
-        self._ordering = HappensBefore(features)
+        self._ordering = HappensBefore(features, strict)
         self._flags = FlagValues(self._ordering, features.has_block_scope)
         self.memory = WatchedMemory(launch, features)
         self._reporter = RaceReporter(self.memory, features)
