@@ -40,11 +40,8 @@ class ProgramAttempt(Attempt):
 
     def run(self, arguments: Iterable[int]) -> HostArray:
         """The integers that it prints. A hazard fails, as does an exit code other than 0."""
-        words = [str(argument) for argument in arguments]
         try:
-            outcome = simulate(
-                [self._source], (), words, conclude=ProgramLog.of, limit_s=self.run_limit_s
-            )
+            outcome = self._simulate([str(argument) for argument in arguments])
         except DeviceError as error:
             raise self.failure(
                 str(error).replace("answer.cu", "your program"), ENDLESS_ADVICE
@@ -52,6 +49,10 @@ class ProgramAttempt(Attempt):
         self._require_a_clean_end(outcome)
         self.log = outcome.value
         return self._printed_numbers(outcome.output)
+
+    def _simulate(self, arguments: list[str]) -> Outcome:
+        sources = [self._source]
+        return simulate(sources, (), arguments, conclude=ProgramLog.of, limit_s=self.run_limit_s)
 
     def _require_a_clean_end(self, outcome: Outcome) -> None:
         if outcome.findings:

@@ -31,8 +31,8 @@ def _aligned_zeros(size: int) -> Values:
 
 
 class Allocator:
-    def __init__(self, guards: Guards) -> None:
-        self.addresses, self._guards = AddressSpace(), guards
+    def __init__(self, guards: Guards, host: pages.HostMemory) -> None:
+        self.host, self.addresses, self._guards = host, AddressSpace(host), guards
         self.capacity = device_bytes()
         self.heap_bytes = heap.DEFAULT_BYTES
         self.managed: dict[Allocation, None] = {}
@@ -59,7 +59,7 @@ class Allocator:
             )
         address = self.addresses.reserve(size)
         if kind in HOST_KINDS:
-            data = pages.map_twice(address, size or 1)[:size]
+            data = self.host.map_twice(address, size or 1)[:size]
         else:
             data = _aligned_zeros(size)
         allocation = Allocation(kind, address, data, line, number)
@@ -78,7 +78,8 @@ class Allocator:
             raise invalid("Only ordinary host memory, of at least one byte, can be registered.")
         if any(self.addresses.between(address, address + size - 1)):
             raise CudaError("cudaErrorHostMemoryAlreadyRegistered", "Unregister it first.")
-        allocation = Allocation("pinned", address, pages.host_bytes(address, size), line, number)
+        data = self.host.host_bytes(address, size)
+        allocation = Allocation("pinned", address, data, line, number)
         allocation.is_registered = allocation.is_exposed = self.has_host_memory = True
         allocation.mark_written()
         self.addresses.add(allocation)
@@ -103,7 +104,7 @@ class Allocator:
             if allocation.kind in HOST_KINDS:
                 self._guards.open(allocation)
                 self.managed.pop(allocation, None)
-                pages.reserve(allocation.size or 1, allocation.address)
+                self.host.reserve(allocation.size or 1, allocation.address)
             for part in (allocation, *allocation.blocks):
                 part.drop()
             self.addresses.forget_later(allocation)
@@ -116,9 +117,9 @@ class Allocator:
         """The bytes at an address of any kind. A range must lie within one allocation."""
         allocation = self.addresses.at(address)
         if allocation is None and not self.addresses.is_reserved(address):
-            if size and not pages.is_mapped(address):
+            if size and not self.host.is_mapped(address):
                 raise invalid(f"{address:#x} is no address of the host's or of the device's.")
-            return Span(None, pages.host_bytes(address, size))
+            return Span(None, self.host.host_bytes(address, size))
         if allocation is None:
             raise invalid(f"{address:#x} is in no allocation that the host can copy from or to.")
         if allocation.died is not None:

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from helpers.base.errors import CourseError, NeedsGpuError
 from helpers.base.state import on_stderr
 from helpers.engine.results import Line, TraceResult
-from helpers.simulator import history
+from helpers.simulator import history, pages
 from helpers.simulator.allocator import Allocator
 from helpers.simulator.captures import Captures
 from helpers.simulator.commands import ArrayFunction, Command, Copy, Fill
@@ -38,12 +38,12 @@ _MOST_PENDING = 1024  # a GPU's queues fill up too
 
 
 class Context(Diagnostics):
-    def __init__(self) -> None:
+    def __init__(self, host: pages.HostMemory = pages) -> None:
         super().__init__(Schedule())
         self.default_stream = self.schedule.default
         self.captures = Captures(self.default_stream)
-        self.guards = Guards(self.schedule, self._host_access)
-        self.memory = Allocator(self.guards)
+        self.guards = Guards(self.schedule, host, self._host_access)
+        self.memory = Allocator(self.guards, host)
         self.launch_limit_s: float | None = None  # of processor time
         self.around_work: Callable[[], AbstractContextManager[object]] = contextlib.nullcontext
         self.textures: dict[int, Texture] = {}  # by their handles

@@ -35,9 +35,12 @@ class Guards:
     """`on_access` gets an allocation, an offset in it, and "store" or, if unsure, "touch"."""
 
     def __init__(
-        self, schedule: Schedule, on_access: Callable[[Allocation, int, str], None]
+        self,
+        schedule: Schedule,
+        host: pages.HostMemory,
+        on_access: Callable[[Allocation, int, str], None],
     ) -> None:
-        self._schedule, self._on_access = schedule, on_access
+        self._schedule, self._host, self._on_access = schedule, host, on_access
         # For each allocation, (rights, start, end) and the commands that those wait for.
         self._ranges: dict[Allocation, dict[tuple[int, int, int], Clock]] = {}
         self._readable: set[int] = set()  # the pages that a fault has opened for reading
@@ -77,7 +80,7 @@ class Guards:
 
     def _protect(self, allocation: Allocation, ranges: list[tuple[int, int, int]]) -> None:
         for rights, start, end in ranges:
-            pages.protect(allocation.address + start, allocation.address + end, rights)
+            self._host.protect(allocation.address + start, allocation.address + end, rights)
 
     def handle(self, address: int, is_atomic: bool = False) -> bool:
         """Whether a fault was at a guard. If so, the access can be tried again."""
@@ -89,7 +92,7 @@ class Guards:
                     for rights, start, end in ranges
                 )
                 self._readable.add(page)
-                pages.protect(page, page + 1, pages.READ if was_closed else pages.READ_WRITE)
+                self._host.protect(page, page + 1, pages.READ if was_closed else pages.READ_WRITE)
                 offset = address - allocation.address
                 if not is_atomic:  # which the host may share with a kernel's system-wide atomics
                     self._on_access(allocation, offset, "touch" if was_closed else "store")

@@ -16,7 +16,6 @@ from helpers.engine.regions import Region, RegionLabel
 from helpers.engine.results import Hazard
 from helpers.engine.statement import Values, items, spread
 from helpers.engine.threads import Wave
-from helpers.simulator import pages
 from helpers.simulator.footprint import Footprint, Part
 from helpers.simulator.history import Use
 from helpers.simulator.memory import HOST_KINDS, Allocation
@@ -92,7 +91,7 @@ class KernelMemory(GlobalMemory):
         if freed := next(stale, None) or (there and self._freed_at(there)):
             self.culprit = freed
             return "use-after-free", _after_its_end(freed)
-        if not addresses.is_reserved(address) and pages.is_mapped(address):
+        if not addresses.is_reserved(address) and self._context.memory.host.is_mapped(address):
             return "wrong-space", (
                 "host memory, an illegal address on the device. Allocate device memory, copy the "
                 "data to it, and pass that pointer."

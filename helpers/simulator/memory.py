@@ -187,7 +187,8 @@ def address_of(array: Any) -> int:
 class AddressSpace:
     """Every allocation by its address. The host has no rights at those addresses."""
 
-    def __init__(self) -> None:
+    def __init__(self, host: pages.HostMemory) -> None:
+        self._host = host
         self.allocations: list[Allocation] = []
         self._reservations: list[tuple[int, int]] = []
         self._next = self._end = 0
@@ -198,7 +199,7 @@ class AddressSpace:
         size = round_up(size + _GAP, _GAP)
         if self._next + size > self._end:
             length = max(size, _RESERVATION) + _GAP
-            start = pages.reserve(length)
+            start = self._host.reserve(length)
             self._next, self._end = round_up(start + 1, _GAP), start + length
             bisect.insort(self._reservations, (start, self._end))
         self._next += size

@@ -12,7 +12,6 @@ from helpers import ptx
 from helpers.engine.program import Program
 from helpers.engine.regions import RegionLabel
 from helpers.engine.results import Line
-from helpers.simulator import pages
 from helpers.simulator.limits import DEFAULT_SHARED_BYTES, Resources
 from helpers.simulator.memory import Allocation
 
@@ -48,7 +47,7 @@ class LoadedModule:
             kind = "constant" if region.space == "constant" else "variable"
             if (declared := program.module.variables.get(symbol)) and declared.is_managed:
                 kind = "managed"
-                region.move_to(pages.map_twice(region.address, region.size))
+                region.move_to(context.memory.host.map_twice(region.address, region.size))
             region.owner = variable = Allocation(
                 kind, region.address, region.data, context.locate(), 0
             )

@@ -4,7 +4,7 @@ import ctypes
 import mmap
 import os
 import weakref
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -21,8 +21,22 @@ libc.mprotect.argtypes = libc.msync.argtypes = [ctypes.c_void_p, ctypes.c_size_t
 libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 
 
-def _map(address: int, size: int, rights: int, flags: int, file: int = -1) -> int:
-    mapped: int = libc.mmap(address, size, rights, flags | _FIXED * bool(address), file, 0)
+class HostMemory(Protocol):
+    """That of the program which uses a device. For this process's own, it is this module."""
+
+    def reserve(self, size: int, address: int = 0) -> int: ...
+
+    def map_twice(self, address: int, size: int) -> Values: ...
+
+    def protect(self, start: int, end: int, rights: int) -> None: ...
+
+    def is_mapped(self, address: int) -> bool: ...
+
+    def host_bytes(self, address: int, size: int) -> Values: ...
+
+
+def _map(address: int, size: int, rights: int, flags: int, file: int = -1, offset: int = 0) -> int:
+    mapped: int = libc.mmap(address, size, rights, flags | _FIXED * bool(address), file, offset)
     if mapped == -1:
         raise MemoryError(os.strerror(ctypes.get_errno()))
     return mapped
@@ -33,13 +47,18 @@ def reserve(size: int, address: int = 0) -> int:
     return _map(address, size, NO_ACCESS, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _NO_RESERVE)
 
 
+def map_file(address: int, size: int, file: int, offset: int = 0) -> int:
+    """Share part of a file, at this address or else at any."""
+    return _map(address, size, READ_WRITE, mmap.MAP_SHARED, file, offset)
+
+
 def map_twice(address: int, size: int) -> Values:
     """Put memory at a reserved address. Returns a second view of it, which is never protected."""
     file = os.memfd_create("pinned")
     try:
         os.ftruncate(file, size)
-        _map(address, size, READ_WRITE, mmap.MAP_SHARED, file)
-        second = _map(0, size, READ_WRITE, mmap.MAP_SHARED, file)
+        map_file(address, size, file)
+        second = map_file(0, size, file)
     finally:
         os.close(file)
     memory: Any = (ctypes.c_char * size).from_address(second)

@@ -105,16 +105,18 @@ def test_a_class_is_marked_by_the_real_checks(course, capsys):
     assert not (course / "progress.json").exists() and not (course / "answers").exists()
 
 
-def test_a_whole_program_is_never_run_and_is_left_to_mark_by_hand(course, capsys, monkeypatch):
+@pytest.mark.exhaustive
+@pytest.mark.cxx
+def test_a_whole_program_is_marked_unless_it_uses_what_is_not_offered(course, capsys):
     name = "mistakes/exercises/a_whole_program"
     folder = shutil.copytree(ORIGINAL / "kernels" / name, course / "kernels" / name)
     answer = f"%%exercise {folder.name}\n{(folder / 'solution.cu').read_text()}"
-    put(course, {"in/ada.ipynb": notebook(answer)})
-    monkeypatch.setattr("subprocess.Popen", lambda *_, **__: pytest.fail("a process was started"))
-    assert totals("in", "--trust") == {"ada": 0}
-    assert f"ada: {folder.name}: to mark by hand" in (said := capsys.readouterr().out)
+    pinning = answer.replace("cudaFree(in);", "cudaHostRegister(result, 4, 0);")
+    put(course, {"in/ada.ipynb": notebook(answer), "in/bob.ipynb": notebook(pinning)})
+    assert totals("in", "--trust") == {"ada": 1, "bob": 0}
+    assert f"bob: {folder.name}: to mark by hand" in (said := capsys.readouterr().out)
     assert "Failed most" not in said
-    assert "count_digits" in (course / "marks-feedback/ada.html").read_text()
+    assert "count_digits" in (course / "marks-feedback/bob.html").read_text()
 
 
 SHAPES = {

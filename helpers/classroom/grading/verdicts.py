@@ -33,7 +33,7 @@ def _digest(paths: Iterable[Path]) -> str:
 
 @cache
 def _checker_digest() -> str:
-    return _digest(Path(helpers.__path__[0]).rglob("*.py"))
+    return _digest(p for kind in ("*.py", "*.c") for p in Path(helpers.__path__[0]).rglob(kind))
 
 
 def _check_digest(exercise: Exercise) -> str:

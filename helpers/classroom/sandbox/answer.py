@@ -18,7 +18,8 @@ from typing import Any
 import msgspec
 
 from helpers.classroom.sandbox import confinement, offered
-from helpers.classroom.sandbox.link import ANSWER_FILE, Failure, Link, LinkClosed, call
+from helpers.classroom.sandbox.link import ANSWER_FILE, Failure, Link, call
+from helpers.classroom.sandbox.pipes import LinkClosed
 from helpers.classroom.sandbox.values import Values
 
 CPU_LIMIT_S = {".py": 10, ".cl": 40}  # OpenCL's includes its compiler, and a launch has its own

@@ -14,7 +14,7 @@ import msgspec
 
 from helpers.classroom.sandbox import confinement
 from helpers.classroom.sandbox.checker_link import CheckerLink, NotOffered
-from helpers.classroom.sandbox.link import LinkBroken, LinkClosed
+from helpers.classroom.sandbox.pipes import LinkBroken, LinkClosed, Pipes
 from helpers.exercises import catalogue, child
 from helpers.exercises.catalogue import Exercise
 from helpers.exercises.verdict import NEEDS_GPU, NOT_YET, Verdict
@@ -32,13 +32,19 @@ class CheckerRequest(msgspec.Struct):
     folder: str
     answer: str
     verdicts: int  # a file descriptor that the answer's process does not have
-    pipes: tuple[int, int] | None  # to the answer's process, unless the answer is CUDA C++
+    pipes: tuple[int, int] | None  # to the answer's process, unless the answer is only kernels
+    shared: int  # for a whole program, a file in memory that the answer's process has too
 
 
 def _judge(exercise: Exercise, request: CheckerRequest) -> Verdict:
     answer = request.answer
     kind: Callable[[Exercise, str, int], Any] | None = None
-    if request.pipes:
+    if request.pipes and exercise.program:
+        from helpers.classroom.sandbox.program import RemoteProgramAttempt
+        from helpers.classroom.sandbox.remote_host import RemoteHost
+
+        kind = partial(RemoteProgramAttempt, RemoteHost(Pipes(*request.pipes), request.shared))
+    elif request.pipes:
         link = CheckerLink(request.pipes, str(exercise.folder.parent))
         if exercise.starter.suffix == ".cl":
             from helpers.classroom.sandbox.opencl import RemoteOpenclAttempt

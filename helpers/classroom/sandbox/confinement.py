@@ -18,6 +18,7 @@ import msgspec
 import helpers
 
 MOST_MEMORY = 4 << 30
+SHARED_BYTES = 1 << 30  # of a whole program's pinned and managed memory, over all its runs
 _LARGEST_FILE = 64 << 20
 
 # From <linux/landlock.h> and <linux/prctl.h>. The calls have these numbers on every architecture.

@@ -7,23 +7,15 @@ from typing import Any
 
 import msgspec
 
+from helpers.classroom.sandbox.pipes import LinkBroken, LinkClosed, Pipes
 from helpers.classroom.sandbox.values import Values
 
 ANSWER_FILE = "answer.py"  # as a traceback names a Python answer
-_LARGEST_MESSAGE = 64 << 20
 # An exception crosses as the first of these that it is, under its own name.
 _ERRORS = (
     *(AttributeError, IndexError, KeyError, MemoryError, NotImplementedError, RuntimeError),
     *(StopIteration, TypeError, ValueError, ArithmeticError, ImportError, Exception),
 )
-
-
-class LinkClosed(BaseException):
-    """The other process has ended."""
-
-
-class LinkBroken(BaseException):
-    """The other process has sent what no link sends."""
 
 
 class Failure(msgspec.Struct):
@@ -62,8 +54,7 @@ class Link(ABC):
     """What the two ends have in common."""
 
     def __init__(self, reads: int, writes: int, values: Values) -> None:
-        self._reader, self._writer = open(reads, "rb"), open(writes, "wb")  # noqa: SIM115
-        self.values = values
+        self._pipes, self.values = Pipes(reads, writes), values
         self.is_busy = False  # in the middle of a message, when no other can be sent
 
     @abstractmethod
@@ -115,25 +106,12 @@ class Link(ABC):
         return None
 
     def _send(self, action: str, data: Any, failure: Failure | None, line: int) -> None:
-        packed = msgspec.msgpack.encode(_Message(action, data, failure, line, *self.values.news()))
-        try:
-            self._writer.write(len(packed).to_bytes(8) + packed)
-            self._writer.flush()
-        except BrokenPipeError:
-            raise LinkClosed from None
-
-    def _read(self, size: int) -> bytes:
-        if size > _LARGEST_MESSAGE:
-            raise LinkBroken
-        if len(data := self._reader.read(size)) < size:
-            raise LinkClosed
-        return data
+        self._pipes.send(_Message(action, data, failure, line, *self.values.news()))
 
     def _receive(self) -> tuple[_Message, Any, bool]:
         self.is_busy = True
-        packed, proxies = self._read(int.from_bytes(self._read(8))), self.values.proxies_decoded
+        message, proxies = self._pipes.receive(_Message), self.values.proxies_decoded
         try:
-            message = msgspec.msgpack.decode(packed, type=_Message)
             value = self.values.decode(message.value)
             self.values.apply_changes(message.changes)
             self.values.take_back(message.returned)

@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,14 +20,17 @@ from pathlib import Path
 import msgspec
 
 import helpers
+from helpers.base.cache import cache_dir
+from helpers.base.errors import CourseError
 from helpers.base.paths import ORIGINAL, course_root
 from helpers.classroom.sandbox.answer import AnswerRequest
-from helpers.classroom.sandbox.checker import ANSWER_ENDED, BY_HAND, CheckerRequest
-from helpers.classroom.sandbox.confinement import MOST_MEMORY, Policy
+from helpers.classroom.sandbox.checker import ANSWER_ENDED, CheckerRequest
+from helpers.classroom.sandbox.confinement import MOST_MEMORY, SHARED_BYTES, Policy
 from helpers.course_copy.withholding import included_by
 from helpers.exercises.catalogue import Exercise
 from helpers.exercises.runner import LIMIT_S, MARK, MOST_OUTPUT, conclude, end_strays
 from helpers.exercises.verdict import NOT_YET, Verdict
+from helpers.simulator.cudart.stubs import build_stubs
 
 _MOST_PROCESSES, _MOST_FILES, _MOST_DISK = 32, 2000, 256 << 20
 _INSPECT_EVERY_S = 0.2
@@ -57,27 +61,28 @@ class Sandbox:
     stopping: threading.Event = field(default_factory=threading.Event)  # set it to end every check
 
     def check(self, exercise: Exercise, answer: str) -> Verdict:
-        if exercise.program:  # its host code would share a process with the simulator's log
-            return Verdict(BY_HAND, "It is a whole program, which `grade` never runs.")
         _keep_bytecode()
         with contextlib.ExitStack() as stack:
             scratch = stack.enter_context(_scratch_folder())
-            verdicts = _owned(stack, ctypes.CDLL(None).memfd_create(b"verdicts", 1))
+            verdicts, shared = _in_memory(stack), _in_memory(stack, SHARED_BYTES * exercise.program)
             with contextlib.ExitStack() as childrens:
                 reads, writes = os.pipe()
                 output = _owned(stack, reads), _owned(childrens, writes)
                 processes, pipes = [], None
-                if (suffix := exercise.starter.suffix) != ".cu":
+                if (suffix := exercise.starter.suffix) != ".cu" or exercise.program:
                     there, back = ([_owned(childrens, end) for end in os.pipe()] for _ in range(2))
                     pipes, own = (back[0], there[1]), scratch / "answer"
-                    policy = self._policy(own, [], starts_programs=suffix == ".cl")
+                    policy = self._policy(own, [], starts_programs=suffix != ".py")
                     sent = AnswerRequest(policy, suffix, (there[0], back[1]))
-                    started = _started("answer", sent, own, own, output[1], sent.pipes)
+                    module = "program_host" if exercise.program else "answer"
+                    started = _started(module, sent, own, own, output[1], (*sent.pipes, shared))
                     processes.append(stack.enter_context(started))
                 own = scratch / "checker"
+                if exercise.program:
+                    _copy_stubs(own)
                 policy = self._policy(own, _files_of(exercise), starts_programs=True)
-                request = CheckerRequest(policy, str(exercise.folder), answer, verdicts, pipes)
-                passed = (verdicts, *(pipes or ()))
+                folder, passed = str(exercise.folder), (verdicts, shared, *(pipes or ()))
+                request = CheckerRequest(policy, folder, answer, verdicts, pipes, shared)
                 started = _started("checker", request, own, course_root(), output[1], passed)
                 processes.append(stack.enter_context(started))
             printed, excess = self._watch(processes, output[0], scratch)
@@ -121,6 +126,13 @@ def _keep_bytecode() -> None:
         compileall.compile_dir(package, quiet=2)
 
 
+def _copy_stubs(scratch: Path) -> None:
+    """Into the checker's empty cache, since they take longer to build than an answer does."""
+    with contextlib.suppress(CourseError):  # the checker tries too, and says what is missing
+        stubs = build_stubs()
+        shutil.copytree(stubs, scratch / cache_dir().name / stubs.name)
+
+
 def _files_of(exercise: Exercise) -> list[Path]:
     """What the checker reads. A CUDA answer could `#include` these, so it has no solution."""
     shared = exercise.folder.parent
@@ -140,6 +152,13 @@ def _owned(stack: contextlib.ExitStack, descriptor: int) -> int:
     return descriptor
 
 
+def _in_memory(stack: contextlib.ExitStack, size: int = 0) -> int:
+    """A file with no name. conda's Python is built without os.memfd_create."""
+    descriptor = _owned(stack, ctypes.CDLL(None).memfd_create(b"cuda-course", 1))
+    os.ftruncate(descriptor, size)
+    return descriptor
+
+
 @contextlib.contextmanager
 def _scratch_folder() -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="cuda-course-"))
@@ -154,7 +173,7 @@ def _started(
     module: str, request: object, scratch: Path, cwd: Path, output: int, passed: Sequence[int]
 ) -> Iterator[_Process]:
     """A process whose home, cache and temporary folder are all in `scratch`."""
-    scratch.mkdir()
+    scratch.mkdir(exist_ok=True)
     variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     variables |= dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME", MARK), str(scratch))
     path = [entry for entry in sys.path if entry]

@@ -7,8 +7,10 @@ build, libraries, stubs, layouts
     Build the program, refuse what it needs and cannot have, and generate the stubs.
 process, captured, job
     Start the child process, and tell it what to run.
-child, bridge.c, host_blocks.c, abi, lines, crashes, notes
-    In the child: run the program to any end, read C's values, and find the user's lines.
+child, host, bridge.c, host_blocks.c
+    In the child: run the program's host code to any end, and reach its memory.
+execution, abi, lines, crashes, notes
+    The simulator's side of a run: read C's values, find the user's lines, and say how it ended.
 registry, source_names
     The program's kernels and variables, with the names that its source gives them.
 runtime, calls/

@@ -4,10 +4,11 @@ import ctypes
 import json
 import struct
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from helpers.simulator.cudart.host import Host
 from helpers.simulator.findings import invalid
 
 _SCALARS: dict[str, Any] = {
@@ -54,9 +55,12 @@ class Record:
     _members: dict[str, tuple[int, Type]]
     _address: int
     _size: int
+    _host: Host
 
-    def __init__(self, members: dict[str, tuple[int, Type]], address: int, size: int) -> None:
-        vars(self).update(_members=members, _address=address, _size=size)
+    def __init__(
+        self, members: dict[str, tuple[int, Type]], size: int, host: Host, address: int
+    ) -> None:
+        vars(self).update(_members=members, _size=size, _host=host, _address=address)
 
     def __getattr__(self, name: str) -> Any:
         offset, member = self._members[name]
@@ -70,7 +74,7 @@ class Record:
         return name in self._members
 
     def __bytes__(self) -> bytes:
-        return ctypes.string_at(self._address, self._size)
+        return self._host.read(self._address, self._size)
 
 
 class Function(NamedTuple):
@@ -82,7 +86,8 @@ class Function(NamedTuple):
 class Api:
     """What the toolkit's headers declare."""
 
-    def __init__(self, description: Path) -> None:
+    def __init__(self, description: Path, host: Host) -> None:
+        self._host = host
         found = json.loads(description.read_bytes())
         self._functions, self._records = found["functions"], found["records"]
         self.version: int = found["version"]
@@ -100,16 +105,16 @@ class Api:
     def pointer(self, address: int, code: str) -> Pointer:
         """To a scalar, by its code in the `struct` module."""
         pointer = Pointer(address)
-        pointer.target = lambda: _scalar(code)
+        pointer.target = lambda: self._scalar(code)
         return pointer
 
     def _type(self, form: Any) -> Type:
         if isinstance(form, list):
             return self._pointer(form[1]) if form[0] == "*" else self._array(*form[1:])
-        return _scalar(form) if form in _SCALARS else self._record(form)
+        return self._scalar(form) if form in _SCALARS else self._record(form)
 
     def _pointer(self, target: Any) -> Type:
-        word, followed = _scalar("Q"), cache(lambda: self._type(target))
+        word, followed = self._scalar("Q"), cache(lambda: self._type(target))
 
         def read(address: int) -> Pointer:
             pointer = Pointer(word.read(address))
@@ -141,20 +146,20 @@ class Api:
 
     def _record(self, key: str) -> Type:
         size, members = self._records[key]["size"], self._members(key)
+        read = partial(Record, members, size, self._host)
 
         def write(address: int, value: bytes | dict[str, Any]) -> None:
             """Its bytes, or some of its members, which leaves the rest zero."""
-            ctypes.memmove(address, value if isinstance(value, bytes) else bytes(size), size)
+            self._host.write(address, value if isinstance(value, bytes) else bytes(size))
             for name, part in value.items() if isinstance(value, dict) else ():
-                setattr(Record(members, address, size), name, part)
+                setattr(read(address), name, part)
 
-        return Type(size, lambda address: Record(members, address, size), write)
+        return Type(size, read, write)
 
-
-def _scalar(code: str) -> Type:
-    at = _SCALARS[code].from_address
-
-    def write(address: int, value: Any) -> None:
-        at(address).value = value
-
-    return Type(struct.calcsize(code), lambda address: at(address).value, write)
+    def _scalar(self, code: str) -> Type:
+        kind, size, host = _SCALARS[code], struct.calcsize(code), self._host
+        return Type(
+            size,
+            lambda address: kind.from_buffer_copy(host.read(address, size)).value,
+            lambda address, value: host.write(address, bytes(kind(value))),
+        )

@@ -19,7 +19,7 @@ struct Backtrace {
   uint64_t signal, address, count, offsets[MOST_FRAMES];
 };
 
-// child.py has the same struct.
+// host.py has the same struct.
 struct Hooks {
   void (*call)(int function, void** arguments, void* result);
   void (*absent)(const char* function);

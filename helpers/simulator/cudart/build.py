@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -57,7 +58,7 @@ def build(
         return [option for option in open_to if re.search(_ASKED_FOR[option], log)]
 
     def make(folder: Path) -> None:
-        (folder / STUBS).symlink_to(stubs / STUBS)
+        shutil.copyfile(stubs / STUBS, folder / STUBS)
         command = [*command_in(folder, sources, flags), "-L.", "-lsimulated_cudart"]
         try:
             log = run_compiler([*command, "-o", LIBRARY], cwd=folder)

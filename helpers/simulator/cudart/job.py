@@ -32,6 +32,9 @@ class Program:
     def warnings(self) -> str:
         return (self.folder / WARNINGS).read_text(encoding="utf-8")
 
+    def argv(self, arguments: Sequence[str]) -> list[str]:
+        return [f"./{Path(self.name).stem}", *arguments]
+
     def ptx(self, number: int) -> list[str]:
         """Of the .cu file that registers its kernels as this number. With -rdc, of all files."""
         files = sorted(self.folder.glob("source*.ptx"), key=lambda p: int(p.stem[6:] or 0))

@@ -25,7 +25,7 @@ def at_exit(rt: Runtime) -> Iterator[str]:
             "A kernel's printf never appeared, since the program ended without waiting for it. "
             "Call cudaDeviceSynchronize first."
         )
-    if any(map(_CLOCKS.search, rt.job.program.texts.values())):
+    if any(map(_CLOCKS.search, rt.program.texts.values())):
         yield "A time that the program reads from a clock is this CPU's, and no GPU's."
     if left := rt.unfreed():
         more = f"; and {len(left) - _MOST_NAMED:,} more" * (len(left) > _MOST_NAMED)

@@ -10,7 +10,7 @@ from helpers.engine.program import Program
 from helpers.engine.regions import RegionLabel
 from helpers.engine.results import Line
 from helpers.simulator.context import Context
-from helpers.simulator.cudart.job import RESOURCES, Job
+from helpers.simulator.cudart import job
 from helpers.simulator.cudart.source_names import SourceNames, kernel_name
 from helpers.simulator.findings import CudaError
 from helpers.simulator.limits import Resources
@@ -21,8 +21,8 @@ from helpers.simulator.modules import Function, LoadedModule
 class Registry:
     """A module's number counts the .cu files. It is loaded when it is first needed."""
 
-    def __init__(self, context: Context, job: Job, names: SourceNames) -> None:
-        self._context, self._job, self._names = context, job, names
+    def __init__(self, context: Context, built: job.Program, names: SourceNames) -> None:
+        self._context, self._built, self._names = context, built, names
         self.modules = 0
         self.kernels: dict[int, tuple[int, str]] = {}  # each with its module and its symbol
         self.variables: dict[int, tuple[int, str]] = {}
@@ -48,11 +48,11 @@ class Registry:
 
     @cached_property
     def _resources(self) -> dict[str, dict[str, int]]:
-        found: dict[str, Any] = json.loads((self._job.program.folder / RESOURCES).read_bytes())
+        found: dict[str, Any] = json.loads((self._built.folder / job.RESOURCES).read_bytes())
         return found
 
     def module(self, number: int) -> LoadedModule:
-        built = self._job.program
+        built = self._built
         if not built.has_kernel_image:
             raise CudaError(
                 "cudaErrorNoKernelImageForDevice",
@@ -76,7 +76,7 @@ class Registry:
 
     def warned_of(self, pattern: str) -> list[tuple[Line, str]]:
         """The lines of nvcc's warnings that match, each with the pattern's one group."""
-        built = self._job.program
+        built = self._built
         found = re.findall(rf"(?m)^(.+)\((\d+)\): {pattern}", built.warnings)
         return [
             (Line(path, int(number)), words)

@@ -1,8 +1,8 @@
 """The state that cudart keeps on top of a context: handles, registered names and the last error."""
 
-import ctypes
 import itertools
 import re
+import struct
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,7 +14,8 @@ from helpers.engine.results import Line
 from helpers.simulator.captures import GLOBAL
 from helpers.simulator.context import Context
 from helpers.simulator.cudart.abi import Api, Function
-from helpers.simulator.cudart.job import Job
+from helpers.simulator.cudart.host import Host
+from helpers.simulator.cudart.job import API, Program
 from helpers.simulator.cudart.registry import Registry
 from helpers.simulator.cudart.source_names import SourceNames
 from helpers.simulator.findings import CudaError, Finding, invalid
@@ -71,15 +72,11 @@ class _ThreadState:
 
 
 class Runtime:
-    def __init__(self, context: Context, job: Job, api: Api, bridge: ctypes.CDLL) -> None:
-        self.context, self.job, self.api = context, job, api
-        self._call_back = bridge.bridge_call_back
-        self._call_back.argtypes = [ctypes.c_size_t] * 4
-        self.host_block_size = bridge.bridge_block_size  # by its address; 0 if it is not known
-        self.host_block_size.argtypes = [ctypes.c_size_t]
-        self.host_block_size.restype = ctypes.c_size_t
-        self.names = SourceNames(job.program.texts)
-        self.registry = Registry(context, job, self.names)
+    def __init__(self, context: Context, program: Program, host: Host) -> None:
+        self.context, self.program, self.host = context, program, host
+        self.api = Api(program.stubs / API, host)
+        self.names = SourceNames(program.texts)
+        self.registry = Registry(context, program, self.names)
         self.settings: dict[object, Any] = {}  # what a program sets only to read it back
         self.lenders: dict[int, StreamOrderedPool] = {}  # by the addresses that they have lent
         self.graph_memory: dict[int, bool] = {}  # what graphs own, and whether it is allocated
@@ -101,13 +98,18 @@ class Runtime:
         function = self.api.function(number)
         return function, CALLS.get(_SUFFIX.sub("", function.name))
 
-    def dispatch(self, number: int, addresses: Any, result: int) -> None:
-        """Run one call from a stub."""
+    def name_of(self, number: int) -> str:
+        """Of the function that a stub stands for."""
+        return _SUFFIX.sub("", self._implementation(number)[0].name)
+
+    def dispatch(self, number: int, addresses: int, result: int) -> None:
+        """Run one call from a stub, which has an array of the addresses of its arguments."""
         function, implementation = self._implementation(number)
         if implementation is None:
-            self.refuse_function(_SUFFIX.sub("", function.name))
+            self.refuse_function(self.name_of(number))
         self.thread.uses_own_stream = function.name.endswith(("_ptsz", "_ptds"))
-        arguments = [kind.read(addresses[n]) for n, kind in enumerate(function.parameters)]
+        places = memoryview(self.host.read(addresses, 8 * len(function.parameters))).cast("Q")
+        arguments = [kind.read(at) for kind, at in zip(function.parameters, places, strict=True)]
         try:
             if implementation not in _CONTEXT_FREE:
                 self.check_context()
@@ -135,7 +137,7 @@ class Runtime:
         number, waiting = threading.get_native_id(), self.thread
         self._threads[number] = _ThreadState(is_host_function=True)
         try:
-            self._call_back(function, *(*arguments, 0, 0)[:3])
+            self.host.call_back(function, *arguments)
         finally:
             self._threads[number] = waiting
 
@@ -167,13 +169,11 @@ class Runtime:
 
     def text(self, text: str) -> int:
         """The address of a C string that lasts."""
-        kept = self.settings.setdefault(("text", text), ctypes.create_string_buffer(text.encode()))
-        return ctypes.addressof(kept)
+        return self.host.keep(text.encode())
 
     def array(self, words: list[int]) -> int:
         """The address of a C array of handles that lasts."""
-        kept = self.settings.setdefault(("array", *words), (ctypes.c_size_t * len(words))(*words))
-        return ctypes.addressof(kept)
+        return self.host.keep(struct.pack(f"{len(words)}Q", *words))
 
     def handle(self, thing: object) -> int:
         if id(thing) not in self._handles:

@@ -100,7 +100,7 @@ def linear(rt: Runtime, target: int, source: int, size: int) -> tuple[Span, Span
     """A copy past the end of a host buffer stops there, as the simulator shares the heap."""
     sides = span(rt, target, (size,)), span(rt, source, (size,))
     for verb, address in (("writes", target), ("reads", source)):
-        if 0 < (room := rt.host_block_size(address)) < size:
+        if 0 < (room := rt.host.block_size(address)) < size:
             problem = f"the copy {verb} {size:,} bytes, and its host buffer has {room:,}."
             rt.report("out-of-bounds", f"{problem} Both malloc and cudaMemcpy count bytes.")
             size = room

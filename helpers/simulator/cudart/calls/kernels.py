@@ -1,6 +1,5 @@
 """Registering, launching and asking about kernels."""
 
-import ctypes
 import os
 from typing import Any
 
@@ -20,8 +19,8 @@ _HINTS = (
 )
 
 
-def _symbol(module: int, name: int) -> tuple[int, str]:
-    return module - 1, os.fsdecode(ctypes.string_at(name))
+def _symbol(rt: Runtime, module: int, name: int) -> tuple[int, str]:
+    return module - 1, os.fsdecode(rt.host.string(name))
 
 
 @context_free
@@ -38,7 +37,7 @@ def __cudaRegisterFatBinaryEnd(rt: Runtime, module: int) -> None:
 
 @context_free
 def __cudaRegisterFunction(rt: Runtime, module: int, stub: int, name: int) -> None:
-    rt.registry.kernels[stub] = _symbol(module, name)
+    rt.registry.kernels[stub] = _symbol(rt, module, name)
 
 
 @context_free
@@ -46,12 +45,12 @@ def __cudaRegisterVar(
     rt: Runtime, module: int, shadow: int, _: int, name: int, is_extern: int
 ) -> None:
     if not is_extern:  # without -rdc, the host cannot reach a variable that is only declared
-        rt.registry.variables[shadow] = _symbol(module, name)
+        rt.registry.variables[shadow] = _symbol(rt, module, name)
 
 
 @context_free
 def __cudaRegisterManagedVar(rt: Runtime, module: int, shadow: int, _: int, name: int) -> None:
-    rt.registry.managed[shadow] = _symbol(module, name)
+    rt.registry.managed[shadow] = _symbol(rt, module, name)
 
 
 @context_free
@@ -98,7 +97,7 @@ def launch_of(
 ) -> KernelLaunch:
     function = rt.registry.function(stub)
     parameters = function.module.program.module.functions[function.symbol].parameters
-    values = [ctypes.string_at(addresses[n], p.bytes) for n, p in enumerate(parameters)]
+    values = [rt.host.read(addresses[n], p.bytes) for n, p in enumerate(parameters)]
     shapes = _dim3(grid), _dim3(block)
     launch = KernelLaunch(function, *shapes, values, shared_bytes % 2**32, cooperative)
     rt.registry.launched.add(function)
@@ -156,7 +155,7 @@ def cudaFuncGetAttributes(rt: Runtime, into: Pointer, stub: int) -> None:
         "localSizeBytes": function.resources.local_bytes,
         "maxThreadsPerBlock": _most_threads(function),
         "numRegs": function.resources.registers,
-        "ptxVersion": int(rt.job.program.arch.strip("sm_af")),
+        "ptxVersion": int(rt.program.arch.strip("sm_af")),
         "binaryVersion": 10 * device["ComputeCapabilityMajor"] + device["ComputeCapabilityMinor"],
         "maxDynamicSharedSizeBytes": function.most_dynamic_shared,
         "preferredShmemCarveout": rt.settings.get(("carve-out", stub), -1),
