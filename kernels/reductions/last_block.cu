@@ -12,6 +12,11 @@ __device__ unsigned two_fences(unsigned* arrived) {
   return before;
 }
 
+__device__ unsigned release_only(unsigned* arrived) {
+  __threadfence();
+  return atomicAdd(arrived, 1);
+}
+
 __device__ unsigned device_scope(unsigned* arrived) {
   cuda::atomic_ref<unsigned, cuda::thread_scope_device> count(*arrived);
   return count.fetch_add(1, cuda::memory_order_acq_rel);
@@ -61,6 +66,11 @@ extern "C" __global__ void with_volatile(const float* values, volatile float* pa
 extern "C" __global__ void with_two_fences(const float* values, float* partials,
                                            unsigned* arrived, float* total, int n) {
   sum_last_block<two_fences>(values, partials, arrived, total, n);
+}
+
+extern "C" __global__ void with_release_only(const float* values, volatile float* partials,
+                                             unsigned* arrived, float* total, int n) {
+  sum_last_block<release_only>(values, partials, arrived, total, n);
 }
 
 extern "C" __global__ void with_device_scope(const float* values, float* partials,
