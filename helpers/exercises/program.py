@@ -61,7 +61,8 @@ class ProgramAttempt(Attempt):
             raise self.failure(message, hazards.program_advice(finding))
         if outcome.status or outcome.reason:
             ended = outcome.reason or f"The program {how_it_ended(outcome.status)}."
-            last_words = (outcome.errors or outcome.output).strip()[-_SHOWN_CHARACTERS:]
+            printed = (outcome.errors or outcome.output).replace(f"{cache_dir()}/", "")
+            last_words = printed.strip()[-_SHOWN_CHARACTERS:]
             advice = (
                 "It must reach the end of `main`, and return 0. Check each host pointer and index."
             )

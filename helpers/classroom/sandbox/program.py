@@ -36,6 +36,7 @@ class _Run:
         self._execution = Execution(program, self._host, self._findings.append)
         self._execution.context.launch_limit_s = limit_s
         self._thread: int | None = None
+        self._has_left_a_call = False  # and so has cut the simulator's work short
         self._end: tuple[int, str] | None = None  # the program's status, and why it crashed
 
     def outcome(self, arguments: list[str]) -> Outcome:
@@ -44,15 +45,19 @@ class _Run:
         libraries = {file.name: file.read_bytes() for file in files if file.exists()}
         message = self._served(answer.Run(libraries, program.argv(arguments), self._limit_s))
         if message.status == -signal.SIGALRM:
-            raise DeviceError(f"answer.cu was stopped after {self._limit_s:g} s.")
+            raise self._stopped()
         if max(len(message.output), len(message.errors)) >= answer.MOST_PRINTED:
             most = answer.MOST_PRINTED >> 20
             raise DeviceError(f"answer.cu printed more than {most} MiB, and was stopped.")
-        ended = self._end or (message.status, f"The program {how_it_ended(message.status)}.")
-        outcome = self._execution.outcome(*ended, ProgramLog.of)
+        status, why = self._end or (message.status, f"The program {how_it_ended(message.status)}.")
+        why = why or "The program ended while the device was at work." * self._has_left_a_call
+        outcome = self._execution.outcome(status, why, ProgramLog.of)
         self._execution.lines.close()
         output, errors = (p.decode(errors="replace") for p in (message.output, message.errors))
         return replace(outcome, findings=self._findings, output=output, errors=errors)
+
+    def _stopped(self) -> DeviceError:
+        return DeviceError(f"answer.cu was stopped after {self._limit_s:g} s.")
 
     def _served(self, run: answer.Run) -> answer.Exited:
         message: object = run
@@ -62,7 +67,7 @@ class _Run:
                     self._serve(message)
                 message = self._host.tell(run if message is run else answer.Done())
             except Unanswered as instead:
-                message = instead.args[0]
+                message, self._has_left_a_call = instead.args[0], True
         return message
 
     def _is_guard(self, address: int, is_atomic: bool) -> bool:
@@ -75,6 +80,9 @@ class _Run:
             try:
                 if isinstance(message, answer.Call) and not self._end:
                     self._call(message)
+                elif isinstance(message, answer.Tick):
+                    if execution.context.memory.has_host_memory:
+                        execution.context.run_pending()
                 elif isinstance(message, answer.Absent):
                     execution.runtime.refuse_function(message.function.decode())
                 elif isinstance(message, answer.End) and not self._end:
@@ -84,7 +92,7 @@ class _Run:
                 else:
                     raise LinkBroken
             except TimeLimitError:
-                raise
+                raise self._stopped() from None
             except CourseError as error:
                 raise NeedsGpuError(execution.placed(error)) from None
             except Exception as error:

@@ -11,6 +11,7 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 import traceback
 from contextlib import suppress
 from pathlib import Path
@@ -47,7 +48,7 @@ class Ask(_Message):
 
 
 class Done(_Message):
-    """The checker has dealt with a Call, a Fault or an End."""
+    """The checker has dealt with what the program sent."""
 
     was_guard: bool = False
 
@@ -70,6 +71,10 @@ class Fault(_Message):
     is_atomic: bool
 
 
+class Tick(_Message):
+    """Let the device get on. The host may be waiting with no call, for a flag in pinned memory."""
+
+
 class Absent(_Message):
     function: bytes
 
@@ -85,6 +90,9 @@ class Exited(_Message):
     status: int
     output: bytes
     errors: bytes
+
+
+FromProgram = Reply | Call | Fault | Tick | Absent | End | Exited
 
 
 def _run(pipes: Pipes, run: Run, folder: Path) -> NoReturn:
@@ -109,6 +117,12 @@ def _run(pipes: Pipes, run: Run, folder: Path) -> NoReturn:
         ctypes.CDLL(None).fflush(None)
         os._exit(0)
 
+    def tick() -> None:
+        while True:
+            time.sleep(1)
+            tell(Tick())
+
+    threading.Thread(target=tick, daemon=True).start()
     hooks = Hooks(
         lambda number, given, result: tell(Call(number, given, result, threading.get_native_id())),
         lambda function: tell(Absent(function)),

@@ -14,9 +14,6 @@ from helpers.engine.statement import Values
 from helpers.simulator import pages
 
 _DEVICE_ADDRESSES = 0x6000_0000_0000  # between where Linux puts a heap, and libraries and stacks
-_FROM_THE_ANSWER = (
-    answer.Reply | answer.Call | answer.Fault | answer.Absent | answer.End | answer.Exited
-)
 
 
 class Unanswered(BaseException):
@@ -38,7 +35,7 @@ class RemoteHost:
     def tell(self, message: answer.Run | answer.Ask | answer.Done) -> object:
         """Returns what comes back. The program can touch a guard at any time before that."""
         self._pipes.send(message)
-        while isinstance(reply := self._pipes.receive(_FROM_THE_ANSWER), answer.Fault):
+        while isinstance(reply := self._pipes.receive(answer.FromProgram), answer.Fault):
             self._pipes.send(answer.Done(self.is_guard(reply.address, reply.is_atomic)))
         return reply
 
@@ -61,9 +58,11 @@ class RemoteHost:
         return bool(self._ask(bool, "is_mapped", address))
 
     def host_bytes(self, address: int, size: int) -> Values:
-        """A copy, which `write_back` returns."""
-        before = self.read(address, size)
-        self._copies.append((address, before, copy := np.frombuffer(bytearray(before), np.uint8)))
+        """A copy, which `write_back` returns. Past the end of a block from malloc, it has zeros."""
+        before = self.read(address, min(size, self.block_size(address) or size))
+        copy = np.zeros(size, np.uint8)
+        copy[: len(before)] = np.frombuffer(before, np.uint8)
+        self._copies.append((address, before, copy[: len(before)]))
         return copy
 
     def write_back(self) -> None:

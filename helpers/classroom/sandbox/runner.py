@@ -23,6 +23,7 @@ import helpers
 from helpers.base.cache import cache_dir
 from helpers.base.errors import CourseError
 from helpers.base.paths import ORIGINAL, course_root
+from helpers.classroom.sandbox import usage
 from helpers.classroom.sandbox.answer import AnswerRequest
 from helpers.classroom.sandbox.checker import ANSWER_ENDED, CheckerRequest
 from helpers.classroom.sandbox.confinement import MOST_MEMORY, SHARED_BYTES, Policy
@@ -32,7 +33,6 @@ from helpers.exercises.runner import LIMIT_S, MARK, MOST_OUTPUT, conclude, end_s
 from helpers.exercises.verdict import NOT_YET, Verdict
 from helpers.simulator.cudart.stubs import build_stubs
 
-_MOST_PROCESSES, _MOST_FILES, _MOST_DISK = 32, 2000, 256 << 20
 _INSPECT_EVERY_S = 0.2
 # The rest of the instructor's environment may hold secrets.
 _PASSED_ON = (
@@ -106,7 +106,7 @@ class Sandbox:
                 raise KeyboardInterrupt
             if now > inspected + _INSPECT_EVERY_S:
                 inspected = now
-                if excess := _excess({process.pid for process in processes}, scratch):
+                if excess := usage.excess([process.pid for process in processes], scratch):
                     return printed, excess
             ended = processes[-1].poll() is not None
             ready = select.select([output], [], [], 0 if ended else 0.02)[0]
@@ -164,8 +164,9 @@ def _scratch_folder() -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="cuda-course-"))
     try:
         yield folder
-    finally:  # an answer can nest folders too deeply for shutil.rmtree
-        subprocess.run(["rm", "-rf", "--", folder], stderr=subprocess.DEVNULL, check=False)
+    finally:  # an answer can make folders unreadable, or nest them too deeply for shutil.rmtree
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, "--", folder], stderr=subprocess.DEVNULL, check=False)
 
 
 @contextlib.contextmanager
@@ -205,25 +206,3 @@ def _exit_code(processes: list[_Process]) -> int | None:
         with contextlib.suppress(subprocess.TimeoutExpired):  # it may only have closed its pipe
             return processes[0].wait(1)
     return code
-
-
-def _excess(groups: set[int], scratch: Path) -> str:
-    """What the processes of these groups have taken too much of, if anything."""
-    pages = []
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError):
-            if os.getpgid(int(pid)) in groups:
-                pages.append(int(Path("/proc", pid, "statm").read_bytes().split()[1]))
-        if len(pages) > _MOST_PROCESSES:
-            return f"started more than {_MOST_PROCESSES} processes"
-    if sum(pages) * os.sysconf("SC_PAGE_SIZE") > MOST_MEMORY:
-        return f"took more than {MOST_MEMORY >> 30} GiB of memory"
-    folders, files, size = [str(scratch)], 0, 0
-    while folders:
-        with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
-            for entry in entries:
-                folders += [entry.path] * entry.is_dir(follow_symlinks=False)
-                files, size = files + 1, size + entry.stat(follow_symlinks=False).st_size
-                if files > _MOST_FILES or size > _MOST_DISK:
-                    return f"wrote more than {_MOST_FILES:,} files or {_MOST_DISK >> 20} MiB"
-    return ""

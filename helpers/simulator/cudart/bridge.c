@@ -147,6 +147,7 @@ static void handle(int number, void (*handler)(int, siginfo_t*, void*)) {
 // Load the program and run it. It returns only if that fails, with the reason.
 const char* bridge_run(const struct Hooks* given, const char* library, int argc, char** argv) {
   hooks = *given, program = library, own_process = getpid();
+  program_invocation_short_name = basename(program_invocation_name = argv[0]);  // for assert
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setvbuf(stdout, NULL, _IOLBF, 0);  // so that a crash loses no line
   stack_t stack = {.ss_sp = malloc(SIGNAL_STACK_BYTES), .ss_size = SIGNAL_STACK_BYTES};
