@@ -29,8 +29,8 @@ def trace(
     """`returns` are the lines at which the source lets a thread leave early.
 
     `kept_bytes` limits the requests whose lanes are kept for drawing. With `samples`, only a
-    sample of the blocks is checked, however small the launch. With `strict`, only an acquire
-    completes a release.
+    sample of the blocks is checked, however small the launch. docs/engine.md says what
+    `strict` adds.
     """
     result = TraceResult(launch.grid, launch.block)
     traffic, races = TrafficCounter(result, launch, kept_bytes), RaceCheck(launch, strict)

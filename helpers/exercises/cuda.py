@@ -133,6 +133,12 @@ class CudaAttempt(Attempt):
         drawn = self.trace.at(worst, access=what.rpartition(" ")[0]).html
         raise self.failure(f"{message} Line {worst} has the most.", advice, drawn)
 
+    def requests(self, pattern: str) -> int:
+        """How many the last launch made, with the PTX instructions that match."""
+        sites = self._result.sites if self._result else ()
+        matching = (site for site in sites if re.search(pattern, site.text))
+        return sum(site.counts[f"{site.space}_{site.action}_requests"] for site in matching)
+
     def sectors_at_most(self, *, loads: int, stores: int, advice: str) -> None:
         """Limit the last launch's global sectors. Atomics have the limit of stores."""
         for action, most in {"load": loads, "store": stores, "atomic": stores}.items():

@@ -31,7 +31,7 @@ _KEPT_BYTES = 8 << 20  # of a watched launch's requests: more than its view in a
 
 
 class TraceOptions(NamedTuple):
-    strict: bool = False  # only an acquire completes a release
+    strict: bool = False
     limit_s: float | None = None  # of processor time
 
 

@@ -151,7 +151,7 @@ def trace(
 ) -> Trace:
     """Run a launch on the engine, with its effects. Count its traffic, and report its hazards.
 
-    With `strict`, a missing acquire is a race even in the form that NVIDIA's own examples use.
+    With `strict`, an atomic with no acquire, or `volatile`, is not enough to hand data over.
     """
     if type(kernel).__name__ == "RawKernel":
         from helpers.runtime.raw_kernel import TracedRawKernel

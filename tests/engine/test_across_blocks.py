@@ -24,7 +24,10 @@ def test_it_is_a_race_just_when_an_order_is_left_out(name, blocks, strict):
     )
     is_racy = name.startswith("racy") or (strict and name == "sum_fenced")  # it has no acquire
     found = {(hazard.kind, hazard.access.array.name) for hazard in result.hazards}
-    assert found == ({("race", "partial")} if is_racy else set()), result.hazards
+    wanted = {("race", "partial")} if is_racy else set()
+    if strict and re.search("scan.*fence", name):  # their flags are only volatile
+        wanted.add(("race", "state"))
+    assert found == wanted, result.hazards
     if name.startswith("scan"):
         np.testing.assert_array_equal(out, values.cumsum())
     elif name.startswith("sum"):

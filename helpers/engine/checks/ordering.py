@@ -27,7 +27,7 @@ def scope_of(statement: Statement) -> int:
 
 
 class HappensBefore:
-    """Unless it is strict, a ticket acquires by itself, and a strong access needs no acquire."""
+    """Unless it is strict, a ticket acquires by itself."""
 
     def __init__(self, features: KernelFeatures, is_strict: bool) -> None:
         self.is_strict = is_strict
@@ -150,8 +150,8 @@ class HappensBefore:
     def is_ordered(
         self, times: Values, threads: Values, thread_ids: Values, strong: bool
     ) -> Values:
-        """For earlier accesses. A strong access is not served from L1, so it sees a release."""
-        level = DEVICE if strong and self.has_flags and not self.is_strict else _ACQUIRED
+        """For earlier accesses. A strong access is not served from L1, so it needs no acquire."""
+        level = DEVICE if strong and self.has_flags else _ACQUIRED
         ordered = self.events.covers(self._known[level, thread_ids], threads, times)
         if self.events.steps > _LONG_SEARCH and 0 < np.count_nonzero(ordered) <= _MOST_SHORTCUTS:
             self._add_shortcuts(level, times[ordered], threads[ordered], thread_ids[ordered])

@@ -57,7 +57,7 @@ class RaceReporter:
         self, access: Access, other: Access, operand: MemoryOperand, earlier: MemoryOperand
     ) -> str:
         apart = access.thread.block != other.thread.block
-        if apart and operand.strength + earlier.strength >= Strength.SAFE:
+        if apart and sum(map(self._memory.strength_of, (operand, earlier))) >= Strength.SAFE:
             return "an atomic of block scope is atomic only among the threads of one block"
         if self._features.has_fences:
             return (

@@ -13,7 +13,7 @@ from helpers.base.errors import ArgumentValueError
 from helpers.engine.check import Batch, Check
 from helpers.engine.checks.deferred_reads import DeferredReads
 from helpers.engine.checks.flags import FlagValues
-from helpers.engine.checks.history import THREAD, TIME
+from helpers.engine.checks.history import OPERAND, THREAD, TIME, AccessKind
 from helpers.engine.checks.ordering import HappensBefore
 from helpers.engine.checks.race_reports import RaceReporter
 from helpers.engine.checks.same_value import SameValueStores
@@ -35,7 +35,7 @@ class RaceCheck(Check):
         features = launch.program.features(launch.kernel.function.name)
         self._ordering = HappensBefore(features, strict)
         self._flags = FlagValues(self._ordering, features.has_block_scope)
-        self.memory = WatchedMemory(launch, features)
+        self.memory = WatchedMemory(launch, features, strict)
         self._reporter = RaceReporter(self.memory, features)
 
     def begin(self, wave: Wave) -> None:
@@ -79,6 +79,8 @@ class RaceCheck(Check):
                 continue
             if operand.action != "load":
                 self._deferred.before_write(part.region)
+            elif ordering.is_strict and statement.choice("nc"):
+                self._check_read_only(self.memory.cells(operand, part, ordering.now))
             elif self._deferred.defer(operand, part):
                 self.memory.number_of(operand)
                 if _IN_FLIGHT in self.memory.history(part.region).shadow:
@@ -137,6 +139,14 @@ class RaceCheck(Check):
             self._reporter.report(
                 accesses, chosen, records[chosen], "that async copy is still in flight"
             )
+
+    def _check_read_only(self, accesses: CellAccesses) -> None:
+        """`ld.global.nc` lies outside the memory model, so nothing orders it after a write."""
+        for kind in (kind for kind in accesses.history.kinds if kind.writes):
+            records = accesses.history.latest(kind, accesses.cells)
+            chosen = np.flatnonzero(records)
+            why = "a load through the read-only cache need not see any write of its own launch"
+            self._reporter.report(accesses, chosen, records[chosen], why)
 
     def swap(self, operand: MemoryOperand, part: RegionAccess, swapped: Values) -> None:
         if self._ordering.has_flags and self.memory.is_watched(part.region):
@@ -213,6 +223,23 @@ class RaceCheck(Check):
             chosen, records = chosen[~ordered], records[~ordered]
         return chosen, records
 
+    def _earlier(
+        self, accesses: CellAccesses, kind: AccessKind, *, with_log: bool
+    ) -> list[tuple[Values, Values]]:
+        """The doubtful accesses of one kind, as places and records."""
+        history, cells = accesses.history, accesses.cells
+        slots = history.slots(kind, cells)
+        places, logged = history.take_logged(kind, cells) if with_log else (_NONE, _NONE)
+        if with_log and kind.writes and kind.strength is Strength.POLL:
+            # A thread's failed swaps come before its last, which another may have seen.
+            places = np.concatenate([places, *[np.arange(len(cells))] * len(slots)])
+            records = np.concatenate([logged, *slots])
+            order = records.argsort()[::-1]
+            _, last = np.unique((places << OPERAND | records & THREAD)[order], return_index=True)
+            return [self._doubtful(accesses, records[order[last]], places[order[last]])]
+        found = [self._doubtful(accesses, slot) for slot in slots]
+        return found + ([self._doubtful(accesses, logged, places)] if len(places) else [])
+
     def _conflicts(
         self, accesses: CellAccesses, with_writes: bool
     ) -> Iterator[tuple[Values, Values]]:
@@ -223,18 +250,13 @@ class RaceCheck(Check):
             scoped = kind.is_block_scoped or own.is_block_scoped
             if kind.writes != with_writes or (both_atomic and not scoped):
                 continue
-            earlier = [
-                self._doubtful(accesses, slot) for slot in history.slots(kind, accesses.cells)
-            ]
-            if not both_atomic:
-                places, logged = history.take_logged(kind, accesses.cells)
-                earlier += [self._doubtful(accesses, logged, places)] if len(places) else []
-            for chosen, records in earlier:
+            for chosen, records in self._earlier(accesses, kind, with_log=not both_atomic):
                 if both_atomic:
                     apart = self._in_other_blocks(accesses, chosen, records)
                     chosen, records = chosen[apart], records[apart]
                 if len(chosen) and self._ordering.events.size > 1:
-                    strong = bool(own.strength or (kind.writes and kind.strength))
+                    strong = bool(kind.writes and kind.strength)
+                    strong |= bool(own.strength) and not self._ordering.is_strict
                     ordered = self._ordering.is_ordered(
                         records >> TIME, records & THREAD, accesses.thread_ids[chosen], strong
                     )

@@ -11,7 +11,7 @@ from helpers.engine.heap import Heap
 from helpers.engine.launch import Launch
 from helpers.engine.memory import MemoryOperand, RegionAccess
 from helpers.engine.regions import Region
-from helpers.engine.statement import Values, spread
+from helpers.engine.statement import Strength, Values, spread
 from helpers.engine.threads import Wave
 
 _MOST_DENSE = 16 << 20  # bytes of an array that has a record for every cell, touched or not
@@ -47,8 +47,8 @@ class CellAccesses(NamedTuple):
 
 
 class WatchedMemory:
-    def __init__(self, launch: Launch, features: KernelFeatures) -> None:
-        self._launch, self._features = launch, features
+    def __init__(self, launch: Launch, features: KernelFeatures, is_strict: bool) -> None:
+        self._launch, self._features, self._is_strict = launch, features, is_strict
         self._watched: dict[Region, bool] = {}
         self._histories: dict[Region, AccessHistory] = {}
         self._spans: dict[int, AccessHistory] = {}
@@ -64,6 +64,11 @@ class WatchedMemory:
     def number_of(self, operand: MemoryOperand) -> int:
         """The number that stands for it in a record."""
         return self._operands.setdefault(operand, len(self._operands))
+
+    def strength_of(self, operand: MemoryOperand) -> Strength:
+        """In a strict trace, as in C++, `volatile` makes nothing atomic."""
+        is_plain = self._is_strict and operand.statement.memory_order == "volatile"
+        return Strength.PLAIN if is_plain else operand.strength
 
     def operand_at(self, number: int) -> MemoryOperand:
         return list(self._operands)[number]
@@ -114,6 +119,6 @@ class WatchedMemory:
         number = self.number_of(operand)
         records = thread_ids + ((time << TIME | number << OPERAND) + self._wave.first_thread)
         scoped = operand.statement.is_block_scoped and region.space == "global"
-        kind = AccessKind(operand.action != "load", operand.strength, scoped)
+        kind = AccessKind(operand.action != "load", self.strength_of(operand), scoped)
         own = None if stored is None else part.share(stored)
         return CellAccesses(operand, kind, region, history, cells.ravel(), thread_ids, records, own)

@@ -44,6 +44,14 @@ SUM(sum_fenced, __threadfence(); return atomicAdd(state, 1))
 SUM(sum_between_fences, cuda::atomic_thread_fence(release, cuda::thread_scope_device);
     int ticket = Flag(*state).fetch_add(1, relaxed);
     cuda::atomic_thread_fence(acquire, cuda::thread_scope_device); return ticket)
+__device__ int count_by_swaps(int* count) {
+  int seen = 0;
+  for (int guess = -1; guess != seen;) guess = seen, seen = atomicCAS(count, guess, guess + 1);
+  if (seen == gridDim.x - 1) *count = 0;  // after the others' swaps, the failed ones too
+  return seen;
+}
+SUM(sum_by_swaps, __threadfence(); int n = count_by_swaps(state); __threadfence(); return n)
+SUM(racy_sum_by_swaps, __threadfence(); return count_by_swaps(state))
 SUM(racy_sum_relaxed, return Flag(*state).fetch_add(1, relaxed))
 SUM(racy_sum_no_acquire, return Flag(*state).fetch_add(1, release))
 SUM(racy_sum_no_release, return Flag(*state).fetch_add(1, acquire))

@@ -6,14 +6,19 @@ CHAIN = (
     "Follow the chain from that store to that load: a barrier, a fence of device scope, the "
     "counter, another fence, another barrier. Which link is missing?"
 )
-ACQUIRE = (
-    "The stores are released, but the last block does not acquire them, which only a trace with "
-    "`strict=True` reports. Have the thread that does the atomic pass a fence of device scope "
-    "after it, and before the barrier."
+STRICT = (
+    "Only a trace with `strict=True` reports this: it does not trust `volatile`, or a counter with "
+    f"no acquire. {CHAIN} One thread must do the atomic, and pass the fence on each side of it."
 )
+RESET = "Only the last block may clear the count, once it knows that it is the last."
+PLAIN = "Keep to plain loads and stores for the rows, and one arrival for each block."
 # The usual advice on a race is for kernels with no handover.
-ON_A_RACE = {r"a race\..* reads partials": CHAIN}
-ON_A_STRICT_RACE = {r"a race\.": ACQUIRE}
+ON_A_RACE = {r"a race\..* reads partials": CHAIN, r"writes arrived|arrived.* writes at": RESET}
+ON_A_STRICT_RACE = {
+    "read-only cache": "Read `partials` with a plain load, and not with `__ldg`.",
+    **ON_A_RACE,
+    r"a race\..* reads partials": STRICT,
+}
 
 
 def check(attempt: CudaAttempt) -> str:
@@ -35,8 +40,13 @@ def check(attempt: CudaAttempt) -> str:
         "the sums are right, but not every block counts itself in `arrived`.",
         "Keep the count, and let the block that arrives last finish the sums.",
     )
-    advice = "Keep to plain loads and stores for the rows, and one arrival for each block."
-    attempt.at_most("global_atomic_requests", blocks + 1, advice)
-    sectors = 32 * (rows + blocks) + blocks  # a block may load the count too
+    attempt.at_most("global_atomic_requests", blocks + 1, PLAIN)
+    attempt.require(
+        attempt.requests(r"\bst\S*\.(relaxed|release)\S*\.(gpu|sys)") <= 1,  # to clear the count
+        "the rows are stored atomically. That is no race, but the last block may still read a row "
+        "before it is stored.",
+        PLAIN,
+    )
+    sectors = 32 * (rows + blocks) + 8 * blocks  # each warp may load the count too
     attempt.at_most("global_load_sectors", sectors, "Read each row once.")
     return "The sums are right, and every block's row is ordered before the last block's loads."
