@@ -10,8 +10,9 @@ import pytest
 from helpers.authoring.lessons import lessons_named
 from helpers.base.errors import CompileError
 from helpers.base.paths import course_root, kernels_dir
-from helpers.compiler import nvcc, nvrtc
-from helpers.compiler.job import RELOCATABLE, CompileJob
+from helpers.compiler import nvrtc, unit
+from helpers.compiler.build import job_for
+from helpers.compiler.job import RELOCATABLE
 from helpers.compiler.source import read
 from helpers.display.explorer import TRY_ALL_CHOICES
 
@@ -38,11 +39,13 @@ def must_fail(source):
 
 
 def compile_for(source, target):
-    """Machine code from the one compiler that the file is written for."""
+    """Machine code from the one compiler that the file is written for. A lesson's run on that
+    target shares it, through the cache."""
     is_program = re.search(r"\bint main\(|<<<|cudaGraph", source.text)
-    compiler = nvcc if is_program else nvrtc
+    compiler = "nvcc" if is_program else "NVRTC"
     linked = RELOCATABLE in source.text and not must_fail(source)
-    output = compiler.compile_job(CompileJob((source,), target, (RELOCATABLE,) * linked))
+    job = job_for(source, target, {}, [], [RELOCATABLE] * linked)
+    output = unit._compile(compiler, job, unit._OPTIMISED)
     assert source.path.name != "main.cu" or "warning" not in output.log, target
     return output.cubin
 
