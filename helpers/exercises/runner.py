@@ -1,7 +1,6 @@
 """Check one answer in a child process, which may crash, hang or flood without harm."""
 
 import contextlib
-import ctypes
 import os
 import select
 import shutil
@@ -15,6 +14,7 @@ from pathlib import Path
 import msgspec
 
 from helpers.base.cache import cache_dir
+from helpers.base.memory_file import memory_file
 from helpers.base.paths import course_root
 from helpers.exercises.catalogue import Exercise
 from helpers.exercises.verdict import ENDLESS_ADVICE, NOT_CHECKED, NOT_YET, SOLVED, Verdict
@@ -73,8 +73,7 @@ def _try(exercise: Exercise, answer: str) -> tuple[Verdict, bool]:
     """Only a verdict that the child wrote counts. Its output and exit code prove nothing."""
     with (
         tempfile.TemporaryDirectory(prefix="cuda-course-") as folder,
-        # In memory, for a disk may be full. conda's Python is built without os.memfd_create.
-        open(ctypes.CDLL(None).memfd_create(b"verdicts", 0), "rb") as verdicts,
+        open(memory_file(), "rb") as verdicts,  # for a disk may be full
     ):
         request = CheckRequest(str(exercise.folder), answer, verdicts.fileno())
         printed, code = _run(request, folder)

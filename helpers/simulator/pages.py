@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from helpers.base.memory_file import memory_file
 from helpers.engine.statement import Values
 
 PAGE = mmap.PAGESIZE
@@ -54,9 +55,8 @@ def map_file(address: int, size: int, file: int, offset: int = 0) -> int:
 
 def map_twice(address: int, size: int) -> Values:
     """Put memory at a reserved address. Returns a second view of it, which is never protected."""
-    file = os.memfd_create("pinned")
+    file = memory_file(size)
     try:
-        os.ftruncate(file, size)
         map_file(address, size, file)
         second = map_file(0, size, file)
     finally:

@@ -265,3 +265,10 @@ def test_a_full_device_refuses_and_takes_back_what_is_freed(device):
         context.allocate(1)
     context.free(most)
     assert context.allocate(1).address != most.address
+
+
+def test_pinned_memory_works_in_a_python_built_as_condas_is(monkeypatch):
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    pinned = Context().allocate(4, "pinned")
+    pinned.data[:] = 7
+    assert pages.host_bytes(pinned.address, 4).tolist() == [7] * 4

@@ -2,7 +2,6 @@
 
 import compileall
 import contextlib
-import ctypes
 import os
 import select
 import shutil
@@ -22,6 +21,7 @@ import msgspec
 import helpers
 from helpers.base.cache import cache_dir
 from helpers.base.errors import CourseError
+from helpers.base.memory_file import memory_file
 from helpers.base.paths import ORIGINAL, course_root
 from helpers.classroom.sandbox import usage
 from helpers.classroom.sandbox.answer import AnswerRequest
@@ -64,7 +64,8 @@ class Sandbox:
         _keep_bytecode()
         with contextlib.ExitStack() as stack:
             scratch = stack.enter_context(_scratch_folder())
-            verdicts, shared = _in_memory(stack), _in_memory(stack, SHARED_BYTES * exercise.program)
+            verdicts = _owned(stack, memory_file())
+            shared = _owned(stack, memory_file(SHARED_BYTES * exercise.program))
             with contextlib.ExitStack() as childrens:
                 reads, writes = os.pipe()
                 output = _owned(stack, reads), _owned(childrens, writes)
@@ -149,13 +150,6 @@ def _secrets_among(files: list[Path]) -> Iterator[Path]:
 
 def _owned(stack: contextlib.ExitStack, descriptor: int) -> int:
     stack.callback(os.close, descriptor)
-    return descriptor
-
-
-def _in_memory(stack: contextlib.ExitStack, size: int = 0) -> int:
-    """A file with no name. conda's Python is built without os.memfd_create."""
-    descriptor = _owned(stack, ctypes.CDLL(None).memfd_create(b"cuda-course", 1))
-    os.ftruncate(descriptor, size)
     return descriptor
 
 
