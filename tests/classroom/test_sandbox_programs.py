@@ -113,6 +113,7 @@ def test_the_checker_follows_no_address_in_its_own_memory():
     context.memory.span(8, 4).array[0] = ord("x")
     host.write_back()
     asked = [answer.receive(Ask) for _ in range(4)]
+    assert asked[:2] == [Ask("is_mapped", [8]), Ask("block_size", [8])]
     assert asked[2:] == [Ask("read", [8, 4]), Ask("write", [8, b"xbcd"])]
     with pytest.raises(LinkBroken):
         host.read(8, 8)

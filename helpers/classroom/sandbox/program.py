@@ -8,7 +8,7 @@ import re
 import signal
 from dataclasses import replace
 
-from helpers.base.errors import CourseError, DeviceError, NeedsGpuError, how_it_ended
+from helpers.base.errors import CourseError, NeedsGpuError, how_it_ended
 from helpers.classroom.sandbox import program_host as answer
 from helpers.classroom.sandbox.checker_link import NotOffered
 from helpers.classroom.sandbox.pipes import LinkBroken
@@ -20,7 +20,16 @@ from helpers.exercises.program_log import ProgramLog
 from helpers.simulator.cudart.build import build
 from helpers.simulator.cudart.crashes import Backtrace
 from helpers.simulator.cudart.execution import Execution
-from helpers.simulator.cudart.job import ABSENT, LIBRARY, STUBS, Outcome, Program
+from helpers.simulator.cudart.job import (
+    ABSENT,
+    LIBRARY,
+    MOST_PRINTED,
+    STUBS,
+    Outcome,
+    Program,
+    out_of_time,
+    printed_too_much,
+)
 from helpers.simulator.findings import Finding
 from helpers.simulator.progress import TimeLimitError
 
@@ -45,10 +54,9 @@ class _Run:
         libraries = {file.name: file.read_bytes() for file in files if file.exists()}
         message = self._served(answer.Run(libraries, program.argv(arguments), self._limit_s))
         if message.status == -signal.SIGALRM:
-            raise self._stopped()
-        if max(len(message.output), len(message.errors)) >= answer.MOST_PRINTED:
-            most = answer.MOST_PRINTED >> 20
-            raise DeviceError(f"answer.cu printed more than {most} MiB, and was stopped.")
+            raise out_of_time(program.name, self._limit_s)
+        if max(len(message.output), len(message.errors)) >= MOST_PRINTED:
+            raise printed_too_much(program.name)
         status, why = self._end or (message.status, f"The program {how_it_ended(message.status)}.")
         why = why or "The program ended while the device was at work." * self._has_left_a_call
         outcome = self._execution.outcome(status, why, ProgramLog.of)
@@ -56,16 +64,12 @@ class _Run:
         output, errors = (p.decode(errors="replace") for p in (message.output, message.errors))
         return replace(outcome, findings=self._findings, output=output, errors=errors)
 
-    def _stopped(self) -> DeviceError:
-        return DeviceError(f"answer.cu was stopped after {self._limit_s:g} s.")
-
     def _served(self, run: answer.Run) -> answer.Exited:
-        message: object = run
+        message = self._host.tell(run)
         while not isinstance(message, answer.Exited):
             try:
-                if message is not run:
-                    self._serve(message)
-                message = self._host.tell(run if message is run else answer.Done())
+                self._serve(message)
+                message = self._host.tell(answer.Done())
             except Unanswered as instead:
                 message, self._has_left_a_call = instead.args[0], True
         return message
@@ -92,7 +96,7 @@ class _Run:
                 else:
                     raise LinkBroken
             except TimeLimitError:
-                raise self._stopped() from None
+                raise out_of_time(self._program.name, self._limit_s) from None
             except CourseError as error:
                 raise NeedsGpuError(execution.placed(error)) from None
             except Exception as error:

@@ -4,7 +4,6 @@ That process has no simulator. It passes each CUDA call to the checker, and read
 memory when the checker asks.
 """
 
-import ctypes
 import os
 import resource
 import signal
@@ -22,10 +21,10 @@ import msgspec
 from helpers.classroom.sandbox import confinement
 from helpers.classroom.sandbox.answer import AnswerRequest
 from helpers.classroom.sandbox.pipes import LinkClosed, Pipes
+from helpers.simulator import pages
 from helpers.simulator.cudart.crashes import Backtrace
 from helpers.simulator.cudart.host import Hooks, LocalHost
-
-MOST_PRINTED = 16 << 20
+from helpers.simulator.cudart.job import MOST_PRINTED
 
 
 class _Message(msgspec.Struct, tag=True):
@@ -114,7 +113,7 @@ def _run(pipes: Pipes, run: Run, folder: Path) -> NoReturn:
 
     def end(status: int, crash: Backtrace | None) -> None:
         tell(End(status, bytes(crash) if crash else b""))
-        ctypes.CDLL(None).fflush(None)
+        pages.libc.fflush(None)
         os._exit(0)
 
     def tick() -> None:

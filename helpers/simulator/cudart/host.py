@@ -45,9 +45,7 @@ class Host(pages.HostMemory, Protocol):
 class Hooks(NamedTuple):
     """What a running program asks for."""
 
-    call: Callable[
-        [int, int, int], object
-    ]  # a stub's number, its arguments' addresses, its result's
+    call: Callable[[int, int, int], object]  # as `Runtime.dispatch`
     absent: Callable[[bytes], object]  # it has called a function of a library that is not here
     is_guard: Callable[[int, bool], bool]  # an address that faulted, and whether atomically
     end: Callable[[int, Backtrace | None], None]  # its status, and any crash; it must not return

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from helpers.base.errors import DeviceError
+
 if TYPE_CHECKING:
     from helpers.simulator.findings import Finding
     from helpers.simulator.report import RunReport
@@ -12,6 +14,15 @@ if TYPE_CHECKING:
 STUBS, API = "libsimulated_cudart.so", "api.json"
 LIBRARY, RESOURCES, WARNINGS = "program.so", "resources.json", "warnings"
 ABSENT = "absent.so"  # defines the functions that a program names and no library here has
+MOST_PRINTED = 16 << 20  # bytes of captured output
+
+
+def out_of_time(name: str, limit_s: float) -> DeviceError:
+    return DeviceError(f"{name} was stopped after {limit_s:g} s.")
+
+
+def printed_too_much(name: str) -> DeviceError:
+    return DeviceError(f"{name} printed more than {MOST_PRINTED >> 20} MiB, and was stopped.")
 
 
 @dataclass(frozen=True)

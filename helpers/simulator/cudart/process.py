@@ -14,9 +14,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from helpers.base.errors import DeviceError, how_it_ended
+from helpers.base.errors import how_it_ended
 from helpers.base.state import state
-from helpers.simulator.cudart.job import LIBRARY, Job, Outcome, Program
+from helpers.simulator.cudart.job import (
+    LIBRARY,
+    MOST_PRINTED,
+    Job,
+    Outcome,
+    Program,
+    out_of_time,
+    printed_too_much,
+)
 
 if TYPE_CHECKING:
     from helpers.simulator.findings import Finding
@@ -24,7 +32,6 @@ if TYPE_CHECKING:
 
 _FILES = ("progress", "journal", "crash")
 _QUIET_S = 10
-_MOST_MIB = 16  # of captured output, from a program that is still running
 # Ctrl-C is the parent's to handle until there is a program.
 _START = """import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -101,13 +108,12 @@ class Child:
                 try:
                     return self._process.communicate(timeout=1)
                 except subprocess.TimeoutExpired as so_far:
-                    if len(so_far.stdout or b"") + len(so_far.stderr or b"") > _MOST_MIB << 20:
-                        message = f"{name} printed more than {_MOST_MIB} MiB, and was stopped."
-                        raise DeviceError(message) from None
+                    if len(so_far.stdout or b"") + len(so_far.stderr or b"") > MOST_PRINTED:
+                        raise printed_too_much(name) from None
         finally:
             if shown:
                 state.show_wait("")
-        raise DeviceError(f"{name} was stopped after {limit_s:g} s.")
+        raise out_of_time(name, limit_s)
 
     @contextmanager
     def _passing_on_signals(self) -> Iterator[None]:
