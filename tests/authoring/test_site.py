@@ -111,11 +111,12 @@ def test_on_a_phone_each_lesson_fits_and_its_explorers_and_figures_work(site):
     with chromium() as browser:
         from playwright.sync_api import expect
 
-        phone = browser.new_page(viewport=PHONE)
+        phone = browser.new_page(viewport=PHONE, reduced_motion="reduce")  # a long scroll is slow
         for lesson in LESSONS:
             phone.goto((site / "notebooks" / f"{lesson.stem}.html").as_uri())
             assert phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], lesson
             assert not phone.evaluate(OVERLAPS), lesson
+            expect(phone.locator("html")).to_have_css("scroll-behavior", "auto")
             explorers = phone.locator(".course-explorer").all()
             assert len(explorers) == lesson.read_text().count('"<explorer:')
             for explorer in explorers:

@@ -8,6 +8,8 @@ import pytest
 
 import helpers
 
+pytestmark = pytest.mark.xdist_group("across blocks")  # so that only one worker compiles its cases
+
 CASES = Path(__file__).with_name("cases") / "across_blocks.cu"
 KERNELS = re.findall(r"^(?:SUM|SCAN)\((\w+)", CASES.read_text(), re.MULTILINE)
 

@@ -8,6 +8,8 @@ from tests.engine.differential import record
 from tests.engine.differential.operands import FLOATS
 from tests.engine.differential.suites import SUITES, Instructions, Programs
 
+pytestmark = pytest.mark.xdist_group("differential")  # so that only one worker compiles its cases
+
 SLOW_TO_COMPILE = {"atomics", "comparisons", "conversions", "cub", "groups", "maths"}
 SLOW_TO_COMPILE |= {"more_random_cpp", "more_random_ptx"}
 # Only where the PTX has an approximate instruction may a result be this many floats away.

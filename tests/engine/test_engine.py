@@ -18,6 +18,8 @@ from helpers.runtime.module import Module
 from helpers.simulator import progress
 from helpers.simulator.context import current
 
+pytestmark = pytest.mark.xdist_group("engine")  # so that only one worker compiles its cases
+
 CASES = Path(__file__).with_name("cases")
 cpu_only = pytest.mark.skipif(has_gpu(), reason="a GPU does not check a launch")
 T = np.arange(256)

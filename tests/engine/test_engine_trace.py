@@ -11,6 +11,8 @@ import pytest
 import helpers
 from helpers import xp
 
+pytestmark = pytest.mark.xdist_group("hazards")  # so that only one worker compiles its cases
+
 CASES = Path(__file__).with_name("cases")
 LAUNCHES = json.loads((CASES / "traffic.json").read_text())
 

@@ -1,14 +1,12 @@
-"""Lesson 08's form, driven from Python and in Chromium."""
+"""Lesson 08's form, driven from Python. tests/lab has it in JupyterLab."""
 
 import re
 from pathlib import Path
 
-import nbformat
 import pytest
 
 import helpers
 from helpers.explain.views.workbench import LAST_VERSION
-from tests.support.lab_browser import chromium, course_server, tab
 
 HEAP = "// déjà vu\n__global__ void k(int** out) {\n  *out = new int[SIZE];\n}\n"
 
@@ -118,35 +116,3 @@ def test_an_open_quote_among_the_macros_is_named():
     bench.button.click()
     assert "A quote is not closed" in bench.message.value
     assert "ValueError" not in bench.message.value
-
-
-@pytest.mark.exhaustive
-def test_the_form_in_a_browser(tmp_path):
-    (tmp_path / "a.cu").write_text(f'#include "include/params.h"\n{HEAP}')
-    (tmp_path / "params.h").write_text(
-        "#ifndef SIZE\n#define SIZE 4\n#endif\n__device__ char t[SIZE];"
-    )
-    with chromium() as browser, course_server(tmp_path) as server, tab(browser, server) as lab:
-        notebook = nbformat.v4.new_notebook(
-            cells=[nbformat.v4.new_code_cell("pass") for _ in range(3)],
-            metadata={"kernelspec": {"name": "python3", "display_name": "Python 3"}},
-        )
-        nbformat.write(notebook, Path(server["root_dir"]) / "notebooks" / "form.ipynb")
-        lab.open("form.ipynb")
-        failed = lab.type_and_run(0, "%%cuda mine\n__global__ void k() { oops; }")
-        failed.get_by_text("%%cuda mine(2): error").wait_for()
-        form = lab.type_and_run(1, "import helpers; helpers.explain_workbench()")
-        with lab.page.expect_file_chooser() as chooser:
-            form.locator(".widget-upload").click()
-        chooser.value.set_files([tmp_path / "a.cu", tmp_path / "params.h"])
-        form.get_by_text("device-heap, line 4").wait_for()
-        macros = form.get_by_placeholder("N=8 FAST")
-        macros.fill("SIZE=77")
-        macros.press("Enter")
-        form.get_by_text("char[77]").wait_for()
-        lab.screenshots("form")
-        lab.page.evaluate("window.neverReloaded = true")
-        form.get_by_role("link", name="lesson 01").click()
-        lab.page.locator(".lm-TabBar-tab", has_text="01_global_variables").wait_for()
-        assert lab.page.evaluate("window.neverReloaded")
-        assert len(lab.page.context.pages) == 1

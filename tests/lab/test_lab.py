@@ -12,7 +12,7 @@ from helpers.base.paths import notebooks_dir
 from helpers.display.prediction import questions
 from helpers.exercises.catalogue import exercises
 from helpers.runtime.device import has_gpu
-from tests.support.lab_browser import PANEL, chromium, course_server, tab
+from tests.support.lab_browser import PANEL, course_server, in_browser, tab
 
 FIRST_LESSON, CPP = "00_start_here.ipynb", "text/x-c++src"
 RUN_ABOVE = "Run the cells above"
@@ -22,29 +22,6 @@ WIDGETS = [
     "helpers.explore(lambda n: print('printed', n), n=[1, 2])",
     "for _ in helpers.progress(range(3)): pass",
 ]
-
-
-def in_browser(test):
-    """One worker runs these, in one tab."""
-    return pytest.mark.xdist_group("lab")(pytest.mark.exhaustive(test))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
-def shared_tab(browser, tmp_path_factory):
-    with course_server(tmp_path_factory.mktemp("learner")) as server, tab(browser, server) as lab:
-        yield lab
-
-
-@pytest.fixture
-def lab(shared_tab):
-    yield shared_tab
-    shared_tab.close_all()
 
 
 def test_the_extension_tells_every_python_exercise_from_the_cpp_ones():

@@ -23,6 +23,11 @@ pytestmark = [pytest.mark.exhaustive, pytest.mark.xdist_group("lessons in a brow
 LESSONS = sorted(path.name for path in notebooks_dir().glob("[0-9]*.ipynb"))
 MEANT_TO_WARN = ("mistakes/user.cu", "flag/no_star.cl")
 TARGET = "sm_89"
+BROKEN_AND_TOO_WIDE = """cell => [
+    cell.querySelectorAll('.jupyter-widgets-error-widget').length,
+    [...cell.querySelectorAll('.jp-OutputArea-output, .widget-label')]
+        .filter(output => output.scrollWidth > output.clientWidth + 2).length,
+]"""
 
 
 @pytest.fixture(scope="module")
@@ -154,10 +159,8 @@ def test_a_lesson_runs_and_its_controls_work(lab, lesson, tmp_path):
             upload_a_picture(lab, cell, tmp_path)
         if "helpers.explain_workbench(" in source:
             upload_a_kernel(lab, cell, tmp_path)
-        assert not cell.locator(".jupyter-widgets-error-widget").count(), source
-        too_wide = cell.locator(".jp-OutputArea-output, .widget-label").evaluate_all(
-            "all => all.filter(o => o.scrollWidth > o.clientWidth + 2).length"
-        )
+        broken, too_wide = cell.evaluate(BROKEN_AND_TOO_WIDE)
+        assert not broken, source
         assert not too_wide, f"This output does not fit a laptop's screen:\n{source}"
 
 

@@ -29,6 +29,11 @@ PANEL = "jupyterapp.shell.currentWidget"
 SHUT_DOWN = "window.jupyterapp?.serviceManager.sessions.shutdownAll()"
 
 
+def in_browser(test):
+    """For tests/lab. One worker runs these, in one tab."""
+    return pytest.mark.xdist_group("lab")(pytest.mark.exhaustive(test))
+
+
 def unavailable(reason):
     if os.environ.get("CUDA_COURSE_BROWSER") == "required":
         pytest.fail(reason)

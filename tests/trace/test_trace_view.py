@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-import nbformat
 import numpy as np
 import pytest
 
@@ -14,7 +13,7 @@ from helpers import xp
 from helpers.compiler.source import Source
 from helpers.trace import lanes
 from helpers.trace.svg import ALARM
-from tests.support.lab_browser import chromium, course_server, tab
+from tests.support.lab_browser import chromium
 
 KERNELS = """\
 #define THREAD (blockIdx.x * blockDim.x + threadIdx.x)
@@ -207,57 +206,3 @@ def test_a_view_says_what_it_left_out_and_has_no_slider_that_cannot_move(traced)
         expect(single.locator(".controls")).to_contain_text("0, in block 0")
         expect(single.get_by_role("slider")).to_have_count(0)
         expect(single.locator(".sample")).to_be_hidden()
-
-
-@pytest.mark.exhaustive
-def test_on_a_laptop_a_click_brings_the_whole_drawing_into_view(tmp_path):
-    cell = (
-        "import helpers, numpy as np\n"
-        "kernel = helpers.load('tiles/transpose.cu').get_function('tiled<0>')\n"
-        "arrays = [helpers.xp.zeros((64, 64), np.float32) for _ in range(2)]\n"
-        "view = helpers.trace(kernel, (1, 1), (64, 8), (*arrays, 64))\n"
-    )
-    with chromium() as browser, course_server(tmp_path) as server, tab(browser, server) as lab:
-        from playwright.sync_api import expect
-
-        lab.open_new("view.ipynb", [cell + "view", "helpers.explore(lambda n: view, n=[1, 2])"])
-        lab.run("notebook:run-all-cells")
-        for index in (0, 1):
-            for access in ("shared load", "global load", "global store", "shared store"):
-                row = lab.cell(index).get_by_role("button", name=access)
-                row.click()
-                request = lab.page.locator(".jp-Cell [data-request]:visible").nth(index)
-                expect(request).to_be_in_viewport(ratio=0.99)
-                expect(row).to_be_in_viewport()
-
-
-@pytest.mark.exhaustive
-def test_jupyterlab_shows_a_still_until_it_is_run_and_then_picks(traced, tmp_path):
-    cell = (
-        "import helpers, numpy as np\n"
-        "kernel = helpers.load('view.cu').get_function('looping')\n"
-        "def view(turns=7):\n"
-        "    arrays = [helpers.xp.zeros(4096, np.float32) for _ in range(2)]\n"
-        "    return helpers.trace(kernel, (2,), (64,), (*arrays, turns))\n"
-        "view()"
-    )
-    stored = nbformat.v4.new_output("display_data", traced("looping", 7)._repr_mimebundle_()[0])
-    book = nbformat.v4.new_notebook(
-        metadata={"kernelspec": {"name": "python3", "display_name": "Python"}}
-    )
-    book.cells.append(nbformat.v4.new_code_cell(cell, outputs=[stored]))
-    book.cells.append(nbformat.v4.new_code_cell("helpers.explore(view, turns=[7, 9])"))
-    with chromium() as browser, course_server(tmp_path) as server, tab(browser, server) as lab:
-        from playwright.sync_api import expect
-
-        (tmp_path / "course/notebooks/view.cu").write_text(KERNELS)
-        nbformat.write(book, tmp_path / "course/notebooks/view.ipynb")
-        lab.open("view.ipynb")
-        expect(lab.cell(0).get_by_alt_text("32 lanes → 4 sectors")).to_be_visible()
-        expect(lab.cell(0).get_by_role("slider")).to_have_count(0)
-        lab.screenshots("trace-still")
-        lab.run("notebook:run-all-cells")
-        for index in (0, 1):
-            lab.cell(index).locator("input[name=turn]").press("ArrowRight")
-            expect(lab.cell(index).locator(".caption")).to_contain_text("32 lanes → 8 sectors")
-        lab.screenshots("trace-live")

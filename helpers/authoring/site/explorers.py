@@ -18,6 +18,8 @@ from helpers.display.html import render
 from helpers.display.picture import DRAW_NARROW
 from helpers.runtime.device import STORING, VARIABLE
 
+# Slow cells that leave nothing for later ones: a program would be built, and then only replayed.
+_NO_FIGURE_NEEDS = re.compile(r"%%exercise(?s:.*)|helpers\.run_program\([^()]*\)")
 _SIDEWAYS = (
     r'<div class="course-sideways"><small>Scroll this figure sideways →</small>'
     r"<div>\g<0></div></div>"
@@ -54,7 +56,7 @@ def draw_figures(lesson: Path) -> LessonFigures:
         return LessonFigures({}, {})
     cells = cells[: max(wanted + pictures) + 1]
     for cell in cells:
-        if magic_first(cell.source).startswith("%%exercise"):
+        if _NO_FIGURE_NEEDS.fullmatch(magic_first(cell.source)):
             cell.source = ""
     _run(lesson, cells)
     drawn = {
