@@ -16,6 +16,7 @@ def on_stderr(message: str) -> None:
 class State:
     cells: list[str] = field(default_factory=list)  # those that the notebook has run, in order
     finished_cells: set[str] = field(default_factory=set)  # those that raised no error
+    failed_modules: set[str] = field(default_factory=set)  # names whose last %%cuda cell failed
     origins: list[Any] | None = None  # of the results so far, if a cell or an explorer shows them
     # The reports of traces that were neither shown nor asked for their hazards, each once.
     unseen_hazards: dict[str, None] = field(default_factory=dict)

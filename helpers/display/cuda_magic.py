@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from helpers.base.errors import ArgumentValueError
+from helpers.base.state import state
 
 
 def register(shell: Any) -> None:
@@ -34,9 +35,11 @@ def register(shell: Any) -> None:
             raise ArgumentValueError(f"The notebook needs the name `{name}`. Choose another.")
         shell.user_ns.pop(name, None)  # or a failed edit would leave the old code to be launched
         if name:
+            state.failed_modules.add(name)
             shell.user_ns[name] = load(
                 source, defines=given.defines, include_dirs=given.include_dirs
             )
+            state.failed_modules.remove(name)
         if not is_program:
             return shell.user_ns[name]
         from helpers.recording.programs import run_cell

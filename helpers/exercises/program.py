@@ -18,6 +18,8 @@ from helpers.simulator.cudart.job import Outcome
 
 _MOST_THREADS_IN_A_BLOCK = 1024
 _SHOWN_CHARACTERS = 400
+_BAD_END = "It must reach the end of `main`, and return 0. Check each host pointer and index."
+_ABRUPT_END = "Return from `main`. After `_exit` or `_Exit`, its launches cannot be checked."
 
 
 class ProgramAttempt(Attempt):
@@ -63,9 +65,7 @@ class ProgramAttempt(Attempt):
             ended = outcome.reason or f"The program {how_it_ended(outcome.status)}."
             printed = (outcome.errors or outcome.output).replace(f"{cache_dir()}/", "")
             last_words = printed.strip()[-_SHOWN_CHARACTERS:]
-            advice = (
-                "It must reach the end of `main`, and return 0. Check each host pointer and index."
-            )
+            advice = _ABRUPT_END if outcome.status == 0 else _BAD_END
             raise self.failure(f"the run failed. {ended}\n{last_words}".strip(), advice)
 
     def _printed_numbers(self, output: str) -> HostArray:

@@ -16,6 +16,7 @@ int main(int, char** argv) {
     case '2': return std::puts("1 2 done"), 0;
     case '3': return std::puts("99999999999999999999"), 0;
     case '4': for (;;) std::printf("%4000d", 0);
+    case '5': _Exit(0);
   }
 }
 """
@@ -38,6 +39,7 @@ def test_without_a_host_compiler_the_answer_is_not_blamed(monkeypatch):
         (2, "printed `done`", "stderr"),
         (3, "printed `99999999999999999999`", "stderr"),
         (4, "printed more than 16 MiB", ENDLESS_ADVICE),
+        (5, "exited with 0", "After `_exit` or `_Exit`"),
     ],
 )
 def test_a_bad_ending_is_named(ending, says, advises):
