@@ -13,6 +13,7 @@ from tests.simulator.cudart import record
 
 pytestmark = [pytest.mark.cxx, pytest.mark.xdist_group("cudart cases")]
 HERE = Path(__file__).parent
+REPORTS = HERE.parents[1] / "samples/reports"
 # Each program's hazards, by their kinds and lines.
 PROGRAMS = {
     "errors": [("failed-call", line) for line in (8, 12, 15, 20, 21, 26, 27, 29, 30)],
@@ -38,7 +39,7 @@ MISTAKES = {
     "symbol_address": ("failed-call", 12, None, "invalid device symbol"),
     "virtual_host_object": ("wrong-space", 13, 22, "an illegal memory access"),
 }
-TWINS = sorted(HERE.glob("mistakes/*_fixed.cu"))
+TWINS = sorted(REPORTS.glob("*_fixed.cu"))
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +47,7 @@ def run(tmp_path_factory):
     """Run cases by name. They are built once, as one program, each in a namespace."""
     folder = tmp_path_factory.mktemp("cases")
     files = [HERE / f"programs/{name}.cu" for name in PROGRAMS]
-    files += [*(HERE / f"mistakes/{name}.cu" for name in MISTAKES), *TWINS]
+    files += [*(REPORTS / f"{name}.cu" for name in MISTAKES), *TWINS]
     headers, cases, calls = {"#include <cstring>"}, "", ""
     for file in files:
         text, name = file.read_text().rstrip().removesuffix("}"), file.stem
@@ -108,7 +109,7 @@ def test_a_mistake_gets_its_hazard(run, name):
 def test_no_fixed_twin_gets_a_hazard(run):
     outcome = run(*(twin.stem for twin in TWINS))
     assert (outcome.status, outcome.findings) == (0, [])
-    assert outcome.output.count("want") == len(TWINS) == 15
+    assert outcome.output.count("want") == len(TWINS) == 17
 
 
 @pytest.mark.exhaustive
@@ -145,7 +146,7 @@ def test_cubs_merge_sort_may_read_past_its_tile(tmp_path):
 
 @pytest.mark.exhaustive
 def test_what_only_the_compiler_sees():
-    (hazard,) = simulate([read(HERE / "mistakes/device_variable_on_host.cu")]).value["hazards"]
+    (hazard,) = simulate([read(REPORTS / "device_variable_on_host.cu")]).value["hazards"]
     assert (hazard["kind"], hazard["line"]) == ("wrong-space", 13)
     with pytest.raises(CompileError, match="too much global constant data"):
-        simulate([read(HERE / "mistakes/constant_too_big.cu")])
+        simulate([read(REPORTS / "constant_too_big.cu")])

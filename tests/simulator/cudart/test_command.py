@@ -192,7 +192,8 @@ def test_the_device_runs_its_own_machine_code_and_older_ptx(words, wanted, targe
 
 @pytest.mark.exhaustive
 def test_a_program_for_another_gpu_fails_as_it_would(run):
-    done = run(HERE / "mistakes/wrong_target.cu", "-gencode", "arch=compute_75,code=sm_75")
+    file = HERE.parents[1] / "samples/reports/wrong_target.cu"
+    done = run(file, "-gencode", "arch=compute_75,code=sm_75")
     assert "no kernel image is available" in done.out and done.hazards == [("failed-call", 12)]
 
 
