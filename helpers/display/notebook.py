@@ -34,9 +34,19 @@ def attach(shell: Any) -> None:
             display(View("<span></span>" if in_a_footnote else notice(label, alarm=stale), label))
         in_this_cell.clear()
 
+    def point_to_failed_module(outcome: Any) -> None:
+        error = outcome and outcome.error_in_exec
+        if isinstance(error, NameError) and error.name in state.failed_modules:
+            advice = (
+                f"{error.name} comes from the cell `%%cuda {error.name}`, which failed when it was "
+                "last run. Fix that cell and run it, then run this one again."
+            )
+            display(View(notice(advice, alarm=True), advice))
+
     shell.events.register("pre_run_cell", lambda info: state.cells.append(info.raw_cell or ""))
     shell.events.register("post_run_cell", lambda _: on_stderr(take_unseen_hazards()))
     shell.events.register("post_run_cell", label_results)
+    shell.events.register("post_run_cell", point_to_failed_module)
     _show_plain_errors(shell)
 
 

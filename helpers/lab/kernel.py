@@ -27,23 +27,18 @@ def prepare() -> None:
     shell = get_ipython()
     shell.user_ns.setdefault("helpers", helpers)
     state.cells.insert(0, "import helpers")  # or a recording would take its lack for an edit
-    shell.events.register("post_run_cell", _explain_a_missing_name)  # twice is as once
+    shell.events.register("post_run_cell", _point_to_cells_above)  # twice is as once
 
 
-def _explain_a_missing_name(outcome: Any) -> None:
-    """Explain a NameError that comes of starting in the middle of a lesson, or of a failed cell."""
+def _point_to_cells_above(outcome: Any) -> None:
+    """Explain a NameError that comes of starting in the middle of a lesson."""
     if outcome and outcome.success:
         state.finished_cells.add((outcome.info.raw_cell or "").strip())
     error = outcome and outcome.error_in_exec
     if type(error) not in (NameError, UndefinedNameError) or not error.name:
         return
     if error.name in state.failed_modules:
-        advice = (
-            f"{error.name} comes from the cell `%%cuda {error.name}`, which failed when it was "
-            "last run. Fix that cell and run it, then run this one again."
-        )
-        display(View(notice(advice, alarm=True), advice))
-        return
+        return  # display/notebook.py explains that
     notebook = content(Path(Path(os.environ.get("JPY_SESSION_NAME", "")).name))
     code = [cell.text for cell in cells.read(notebook) if cell.cell_type == "code"]
     failed = (outcome.info.raw_cell or "").strip()

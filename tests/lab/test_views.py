@@ -73,6 +73,7 @@ def test_the_form_takes_uploads_and_macros_and_links_to_a_lesson(lab, tmp_path):
     lab.open_new("form.ipynb", ["pass"] * 3)
     failed = lab.type_and_run(0, "%%cuda mine\n__global__ void k() { oops; }")
     failed.get_by_text("%%cuda mine(2): error").wait_for()
+    lab.type_and_run(2, "mine").get_by_text("which failed when it was last run").wait_for()
     form = lab.type_and_run(1, "import helpers; helpers.explain_workbench()")
     with lab.page.expect_file_chooser() as chooser:
         form.locator(".widget-upload").click()
