@@ -23,8 +23,6 @@ FILES = sorted(
     for path in kernels_dir().rglob("*.cu")
     if path.stem != "starter" and ".ipynb_checkpoints" not in path.parts
 )
-# nbval compares a picture's title, and not its pixels. The runs for sm_89 and sm_90 draw those.
-NO_PIXELS = "__import__('helpers.display.picture').display.picture._png = lambda figure: b''"
 
 
 def pytest_collection_modifyitems(items):
@@ -74,15 +72,13 @@ def test_the_kernels_are_found():
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("target", ["sm_75", "sm_120"])  # test_browser.py has sm_89
 @pytest.mark.parametrize("half", [0, 1], ids=["even", "odd"])  # to start pytest takes seconds
-def test_the_lessons_stored_results_hold_with_another_default_target(half, target, tmp_path):
-    (startup := tmp_path / "profile_default/startup").mkdir(parents=True)
-    (startup / "no_pixels.py").write_text(NO_PIXELS)
+def test_the_lessons_stored_results_hold_with_another_default_target(half, target):
     options, lessons = ["-n0", "-p", "no:cacheprovider", "-p", __name__], lessons_named([])[half::2]
     variables = {"CUDA_COURSE_DEVICE": "cpu", "CUDA_COURSE_ARCH": target, TRY_ALL_CHOICES: ""}
     done = subprocess.run(
         [sys.executable, "-m", "pytest", *options, *lessons],
         cwd=course_root(),
-        env={**os.environ, **variables, "IPYTHONDIR": str(tmp_path)},
+        env={**os.environ, **variables},
         capture_output=True,
         text=True,
     )
